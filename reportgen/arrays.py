@@ -1,0 +1,39 @@
+"""Small array helpers that every stage uses."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def ratio(top: Any, bottom: Any) -> Array:
+    """Division in which anything over zero is NaN, the mark of an undefined value."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(np.equal(bottom, 0), np.nan, np.true_divide(top, bottom))
+
+
+def run_starts(ordered: Array) -> Array:
+    """Where each run of equal values begins."""
+    if not len(ordered):
+        return np.zeros(0, np.intp)
+    return np.flatnonzero(np.concatenate(([True], ordered[1:] != ordered[:-1])))
+
+
+def running_total(values: Array) -> Array:
+    """Cumulative sums with a leading zero."""
+    totals = np.zeros(len(values) + 1)
+    np.cumsum(values, out=totals[1:])
+    return totals
+
+
+def dot(left: Array, right: Array) -> float:
+    """A sum of products that stays off BLAS, whose threads would compete with ours and reorder the sum."""
+    return float(np.einsum("i,i->", left, right, dtype=np.float64))
+
+
+def in_precision_of(scores: Array, thresholds: Any) -> Array:
+    """Thresholds as the scores are stored, so that a float32 0.7 meets 0.7."""
+    with np.errstate(over="ignore"):
+        return np.asarray(thresholds, dtype=scores.dtype)

@@ -1,0 +1,125 @@
+"""The curves and tables behind the report's figures. Their size does not depend on the number of rows."""
+
+from dataclasses import dataclass
+
+from reportgen.arrays import Array
+
+Band = tuple[Array, Array]
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Rates at a series of thresholds."""
+
+    thresholds: Array
+    recall: Array
+    fpr: Array
+    precision: Array
+    f1: Array
+    flagged: Array
+    recall_band: Band
+    precision_band: Band
+    cost: Array | None
+
+
+@dataclass(frozen=True)
+class ThresholdRow:
+    threshold: float
+    mark: str
+    """"now", "recommended" or nothing."""
+    flagged: float
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    false_alarms: float
+    misses: float
+    cost: float | None
+    ratios: tuple[float, float | None] | None
+    """The range of cost ratios, miss over false alarm, in which no other row is cheaper."""
+
+
+@dataclass(frozen=True)
+class DecisionCurve:
+    thresholds: Array
+    model: Array
+    flag_all: Array
+    useful: tuple[float, float] | None
+    """The longest run of thresholds in which the model beats flagging all rows and flagging none."""
+
+
+@dataclass(frozen=True)
+class Decile:
+    share: float
+    gain: float
+    rate: float
+    lift: float
+    cumulative_lift: float
+
+
+@dataclass(frozen=True)
+class ScoreBand:
+    name: str
+    start: float | None
+    end: float | None
+    mass: float
+    share: float
+    rate: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The scores in one range: what they promise, and what occurs."""
+
+    start: float
+    end: float
+    predicted: float
+    observed: float
+
+
+@dataclass(frozen=True)
+class Calibration:
+    predicted: float
+    observed: float
+    faults: tuple[str, ...]
+    """What is clearly and materially wrong: "too_high", "too_low", "too_extreme", "too_timid" or "uneven"."""
+    worst: Stretch | None
+    brier_skill: float | None
+    scores: Array
+    rates: Array
+    band: Band
+
+
+@dataclass(frozen=True)
+class Features:
+    names: tuple[str, ...]
+    values: Array
+    truth: Array
+    wrong: Array
+
+    @property
+    def classes(self) -> list[int]:
+        """The classes in the sample, those with the most errors first."""
+        errors = self.truth[self.wrong].tolist()
+        return sorted(set(self.truth.tolist()), key=lambda label: (-errors.count(label), label))
+
+
+@dataclass(frozen=True)
+class Evidence:
+    curves: dict[tuple[int, int], Curve]
+    """ROC and precision-recall curves, by model and class, at falling thresholds."""
+    sweep: Curve | None = None
+    histogram: tuple[Array, Array, Array] | None = None
+    """Bin edges, and the share of negatives and of positives in each bin."""
+    operating_threshold: float | None = None
+    """The threshold, or a cut that gives the prediction column's confusion matrix."""
+    thresholds: tuple[ThresholdRow, ...] = ()
+    decision: DecisionCurve | None = None
+    deciles: tuple[Decile, ...] = ()
+    gains: tuple[Array, Array] | None = None
+    bands: tuple[ScoreBand, ...] = ()
+    calibration: Calibration | None = None
+    score_quantiles: tuple[list[float], list[float]] | None = None
+    """Decile edges of the scores, and the share of rows below, between and above them."""
+    features: Features | None = None

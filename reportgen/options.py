@@ -1,0 +1,187 @@
+"""One frozen set of options. The flags, reportgen.toml and evaluate() are all made from this table."""
+
+import codecs
+import math
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+from reportgen.errors import InputError, did_you_mean, listing, quote
+
+GOALS = ("few-false-alarms", "few-misses", "balance", "ranking", "top-of-list", "probabilities", "equal-classes")
+MOST_MODELS = 20
+MOST_EXAMPLES = 100
+
+
+@dataclass(frozen=True)
+class Spec:
+    group: str
+    metavar: str
+    help: str
+    kind: type = str
+    many: bool = False
+    choices: tuple[str, ...] = ()
+
+
+def _option(group: str, metavar: str, help: str, kind: type = str, default: Any = None, **more: Any) -> Any:
+    return field(default=default, metadata={"spec": Spec(group, metavar, help, kind, default == (), **more)})
+
+
+@dataclass(frozen=True)
+class Options:
+    truth: str | None = _option("Columns", "COL", "The true labels.")
+    pred: str | None = _option("Columns", "COL", "The predicted labels.")
+    score: tuple[str, ...] = _option("Columns", "[CLASS=]COL", "The scores, or one class's scores.", default=())
+    score_kind: str | None = _option(
+        "Columns", "KIND", "What the scores are.", choices=("probability", "margin", "confidence")
+    )
+    positive: str | None = _option("Columns", "LABEL", "The class that a binary model looks for.")
+    classes: tuple[str, ...] = _option("Columns", "LABEL", "The classes, in order.", default=())
+    count: str | None = _option("Columns", "COL", "How many cases each row stands for.")
+    weight: str | None = _option("Columns", "COL", "Sampling weights.")
+    id: str | None = _option("Columns", "COL", "What identifies a row.")
+
+    delimiter: str | None = _option("Reading", "CHAR", "The separator of a text file.")
+    encoding: str | None = _option("Reading", "NAME", "The encoding of a text file, if not UTF-8.")
+    skip_rows: int | None = _option("Reading", "N", "Lines above the header.", int)
+    sheet: str | None = _option("Reading", "NAME", "The sheet of a workbook.")
+    missing: tuple[str, ...] = _option("Reading", "WORD", "Another word for a missing value.", default=())
+    date_format: str | None = _option("Reading", "FORMAT", "How dates are written, such as %d/%m/%Y.")
+
+    threshold: float | None = _option("Purpose", "X", "Scores from this value up count as positive.", float)
+    beta: tuple[float, ...] = _option("Purpose", "X", "Add an F-beta. Above 1 favours recall.", float, ())
+    goal: str | None = _option("Purpose", "GOAL", "What matters most.", choices=GOALS)
+    metric: str | None = _option("Purpose", "KEY", "The metric to lead with.")
+    cost_fp: float | None = _option("Purpose", "X", "The cost of a false alarm.", float)
+    cost_fn: float | None = _option("Purpose", "X", "The cost of a miss.", float)
+    min_recall: float | None = _option("Purpose", "X", "The least recall that will do.", float)
+    min_precision: float | None = _option("Purpose", "X", "The least precision that will do.", float)
+    top_share: float | None = _option("Purpose", "X", "The share of rows that can be acted on.", float)
+    ci_level: float = _option("Purpose", "X", "The level of the intervals; 0.95 if left out.", float, 0.95)
+
+    compare: tuple[str, ...] = _option("Review", "COL", "Another model's scores or labels.", default=())
+    compare_file: tuple[Path, ...] = _option("Review", "FILE", "Another model's predictions.", Path, ())
+    slice: tuple[str, ...] = _option("Review", "COL", "Look for weak groups by this column.", default=())
+    time: str | None = _option("Review", "COL", "Follow performance over these dates.")
+    split: str | None = _option("Review", "COL", "Marks rows as train or test.")
+    cluster: str | None = _option("Review", "COL", "Groups rows that are not independent.")
+    examples: int = _option("Review", "N", "Show the N most confident errors of each kind.", int, 0)
+    feature: tuple[str, ...] = _option("Review", "COL", "Plot the errors over 2 to 4 numeric columns.", default=())
+
+    output: tuple[Path, ...] = _option(
+        "Release", "OUT", "Where to write: .pdf, .html, .json or .md, or - for JSON on standard output.", Path, ()
+    )
+    require: tuple[str, ...] = _option("Release", "RULE", "Exit 1 unless this holds: 'recall >= 0.8'.", default=())
+    previous: tuple[Path, ...] = _option("Release", "REPORT", "An earlier report to compare with.", Path, ())
+    config: Path | None = _option("Release", "FILE", "Read options from this TOML file.", Path)
+    title: str | None = _option("Release", "TEXT", "The report's title.")
+    name: str | None = _option("Release", "TEXT", "The model's name.")
+    notes: Path | None = _option("Release", "FILE.md", "Your own notes, in Markdown.", Path)
+    logo: Path | None = _option("Release", "FILE", "A PNG, JPEG or SVG logo.", Path)
+    template_dir: Path | None = _option("Release", "DIR", "Templates that replace the built-in ones.", Path)
+    paper: str = _option("Release", "SIZE", "The PDF's paper.", default="a4", choices=("a4", "letter"))
+    quiet: bool = _option("Release", "", "Print nothing but errors and failed rules.", bool, False)
+
+    engine: str = _option("Scale", "ENGINE", "Where rows are counted.", default="local", choices=("local", "spark"))
+
+    def __post_init__(self) -> None:
+        _check_ranges(self)
+        if self.encoding:
+            try:
+                codecs.getincrementaldecoder(self.encoding)
+                "".encode(self.encoding)
+            except LookupError:
+                raise InputError(f"--encoding {quote(self.encoding)} is unknown. Try cp1252 or utf-16.") from None
+
+    @property
+    def costs(self) -> tuple[float, float] | None:
+        """The cost of a false alarm and of a miss. One that is left out is 1."""
+        if self.cost_fp is None and self.cost_fn is None:
+            return None
+        return self.cost_fp or 1.0, self.cost_fn or 1.0
+
+    def stated(self) -> dict[str, Any]:
+        """The options that shape the report and differ from their defaults, with no folder names."""
+
+        def plain(value: Any) -> Any:
+            if isinstance(value, tuple):
+                return [plain(item) for item in value]
+            return value.absolute().name if isinstance(value, Path) else value
+
+        return {
+            option.name: plain(getattr(self, option.name))
+            for option in fields(self)
+            if getattr(self, option.name) != option.default and option.name not in ("output", "quiet", "config")
+        }
+
+
+SPECS: dict[str, Spec] = {option.name: option.metadata["spec"] for option in fields(Options)}
+
+
+def flag(name: str) -> str:
+    return "--class" if name == "classes" else "--" + name.replace("_", "-")
+
+
+def checked(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Keywords in the types that Options holds. None means left out."""
+    for name in given:
+        if name not in SPECS:
+            raise InputError(f"There is no option {quote(name)}.{did_you_mean(name, SPECS)}")
+    return {name: _convert(name, value) for name, value in given.items() if value is not None}
+
+
+def _convert(name: str, value: Any) -> Any:
+    if not SPECS[name].many:
+        return _convert_one(name, value)
+    if name == "score" and isinstance(value, Mapping):
+        value = [f"{label}={column}" for label, column in value.items()]
+    several = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
+    return tuple(dict.fromkeys(_convert_one(name, item) for item in (value if several else [value])))
+
+
+def _convert_one(name: str, value: Any) -> Any:
+    spec = SPECS[name]
+    accepted: dict[type, tuple[Any, str]] = {
+        float: (Real, "a number"),
+        int: (Integral, "a whole number"),
+        bool: (bool, "true or false"),
+        Path: (str | os.PathLike, "a path"),
+        str: (str | Real, "a name or a label"),
+    }
+    types, expected = accepted[spec.kind]
+    if getattr(value, "shape", None) == ():
+        value = value.item()
+    if not isinstance(value, types) or (isinstance(value, bool) and spec.kind in (int, float)):
+        raise InputError(f"{flag(name)} takes {expected}, but got {quote(value)}.")
+    if spec.choices and str(value).lower() not in spec.choices:
+        raise InputError(f"{flag(name)} takes one of {listing(spec.choices)}, but got {quote(value)}.")
+    return str(value).lower() if spec.choices else spec.kind(value)
+
+
+def _check_ranges(options: Options) -> None:
+    share = (lambda x: 0 < x <= 1, "a share above 0 and at most 1, such as 0.8")
+    positive = (lambda x: 0 < x < math.inf, "a number above 0")
+    ranges = {
+        "threshold": (math.isfinite, "a finite number"),
+        "beta": (lambda x: 0.001 <= x <= 1000, "a number from 0.001 to 1000"),
+        "cost_fp": positive,
+        "cost_fn": positive,
+        "min_recall": share,
+        "min_precision": share,
+        "top_share": share,
+        "ci_level": (lambda x: 0.5 <= x <= 0.9999, "a level from 0.5 to 0.9999, such as 0.95"),
+        "skip_rows": (lambda x: x >= 0, "0 or more"),
+        "examples": (lambda x: 0 <= x <= MOST_EXAMPLES, f"0 to {MOST_EXAMPLES}"),
+    }
+    for name, (holds, expected) in ranges.items():
+        given = getattr(options, name)
+        for value in given if SPECS[name].many else [given]:
+            if value is not None and not holds(value):
+                raise InputError(f"{flag(name)} takes {expected}, but got {value:g}.")
+    if options.feature and not 2 <= len(options.feature) <= 4:
+        raise InputError(f"--feature takes 2 to 4 columns, but got {len(options.feature)}.")
+    if len(options.compare) + len(options.compare_file) >= MOST_MODELS:
+        raise InputError(f"A report holds at most {MOST_MODELS} models. Give fewer --compare options.")
