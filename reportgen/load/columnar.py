@@ -1,0 +1,129 @@
+"""Parquet files, folders of Parquet parts, and Feather."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import unquote
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from reportgen.errors import InputError, listing, quote
+from reportgen.load.source import Chunk, Source, TableSource, chunk_rows, shifted
+
+HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+
+
+@contextmanager
+def _reading(name: str, kind: str) -> Iterator[None]:
+    try:
+        yield
+    except PermissionError:
+        raise
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        detail = str(error).splitlines()[0].rstrip(".")
+        raise InputError(
+            f"{name} is cut short, damaged or not {kind} ({detail}). Write it again, or give it its format's ending."
+        ) from None
+
+
+def parquet_parts(folder: Path) -> list[Path]:
+    """The data files of a folder. Writers mark the others, such as _SUCCESS, with a leading _ or dot."""
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file() and not any(step.startswith(("_", ".")) for step in path.relative_to(folder).parts)
+    ]
+
+
+class ParquetSource(Source):
+    def __init__(self, path: Path, name: str) -> None:
+        self.name, self._root, self.notes, self.rows = name, path, {}, 0
+        self.files = parquet_parts(path) if path.is_dir() else [path]
+        if not self.files:
+            raise InputError(f"The folder {name} holds no Parquet files.")
+        self._kinds: dict[str, dict[str, Path]] = {}
+        for part in self.files:
+            with _reading(self._name_of(part), "Parquet"), pq.ParquetFile(part) as file:
+                schema = file.schema_arrow
+                self.rows += file.metadata.num_rows
+            columns = schema.names + [key for key in self._partition(part) if key not in schema.names]
+            if part == self.files[0]:
+                self.columns = columns
+            elif differing := set(columns) ^ set(self.columns):
+                raise InputError(
+                    f"The parts of {name} disagree: only one of {self._name_of(self.files[0])} and "
+                    f"{self._name_of(part)} has {listing(sorted(differing))}. Keep one table in the folder."
+                )
+            for column in schema:
+                if not pa.types.is_null(column.type):
+                    self._kinds.setdefault(column.name, {}).setdefault(_kind(column.type), part)
+
+    def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
+        for column in columns:
+            if len(kinds := self._kinds.get(column, {})) > 1:
+                found = " and ".join(f"{kind} in {self._name_of(part)}" for kind, part in kinds.items())
+                raise InputError(
+                    f"The parts of {self.name} disagree: column {quote(column)} holds {found}. Write it in one type."
+                )
+        for part in self.files:
+            yield from self._read_part(part, columns)
+
+    def _read_part(self, part: Path, columns: Sequence[str]) -> Iterator[Chunk]:
+        name, start = self._name_of(part), 0
+        with (
+            _reading(name, "Parquet"),
+            pq.ParquetFile(part, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True) as file,
+        ):
+            in_file = set(file.schema_arrow.names)
+            stored = [column for column in columns if column in in_file]
+            constants = {key: value for key, value in self._partition(part).items() if key in set(columns) - in_file}
+            for batch in file.iter_batches(chunk_rows(_values_per_row(file, set(stored))), columns=stored):
+                table = pa.Table.from_batches([batch])
+                for key, value in constants.items():
+                    table = table.append_column(key, pa.repeat(pa.scalar(value, pa.string()), len(batch)))
+                yield Chunk(table, shifted(lambda row: f"{name}, row {row + 1}", start))
+                start += len(batch)
+
+    def _name_of(self, part: Path) -> str:
+        return self.name if part == self._root else f"{self.name}/{part.relative_to(self._root).as_posix()}"
+
+    def _partition(self, part: Path) -> dict[str, str | None]:
+        steps = [step.split("=", 1) for step in part.relative_to(self._root).parts[:-1] if "=" in step]
+        return {unquote(key): None if value == HIVE_NULL else unquote(value) for key, value in steps}
+
+
+def _kind(kind: pa.DataType) -> str:
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    if pa.types.is_nested(kind):
+        return "lists"
+    if pa.types.is_temporal(kind):
+        return "dates"
+    return "numbers" if pa.types.is_primitive(kind) or pa.types.is_decimal(kind) else "text"
+
+
+def _values_per_row(file: pq.ParquetFile, columns: set[str]) -> int:
+    if not file.metadata.num_row_groups:
+        return 1
+    group = file.metadata.row_group(0)
+    leaves = (group.column(index) for index in range(group.num_columns))
+    used = (leaf for leaf in leaves if {leaf.path_in_schema, leaf.path_in_schema.split(".")[0]} & columns)
+    return int(sum(leaf.num_values for leaf in used) // max(group.num_rows, 1))
+
+
+class FeatherSource(Source):
+    def __init__(self, path: Path, name: str) -> None:
+        self.name, self.files, self._path, self.notes = name, [path], path, {}
+        with _reading(name, "Feather"), pa.OSFile(str(path)) as stream:
+            self.columns = pa.ipc.open_file(stream).schema.names
+
+    def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
+        wanted = pa.ipc.IpcReadOptions(included_fields=[self.columns.index(column) for column in columns])
+        with _reading(self.name, "Feather"), pa.OSFile(str(self._path)) as stream:
+            reader, start = pa.ipc.open_file(stream, options=wanted), 0
+            for index in range(reader.num_record_batches):
+                table = pa.Table.from_batches([reader.get_batch(index)])
+                table.validate(full=True)
+                place = shifted(lambda row: f"{self.name}, row {row + 1}", start)
+                yield from TableSource(self.name, table, place=place).chunks(columns)
+                start += len(table)

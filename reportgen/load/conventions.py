@@ -1,0 +1,145 @@
+"""The column names that people and tools write. Supporting another tool is one more row here."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Convention:
+    """Names are given as plain_name() leaves them, and separated by spaces."""
+
+    tool: str
+    truth: str = ""
+    pred: str = ""
+    score: str = ""
+    class_scores: tuple[str, ...] = ()
+    """Patterns of columns that hold one class's scores. The group `label` is the class."""
+    pred_pattern: str | None = None
+    """A prediction column whose name holds that of the truth column, as the group `truth`."""
+    needs: tuple[str, ...] = ()
+    """Patterns of plain names that must all occur, where the convention's own names prove little."""
+    ignores: str = ""
+    confidence: bool = False
+    """The lone score is that of the predicted class."""
+    label_prefix: str | None = None
+    """A pattern that starts every label. It tells the tool, and is dropped."""
+
+
+def _prefixed(*prefixes: str) -> tuple[str, ...]:
+    return tuple(r"[\W_]*" + r"[\W_]*".join(prefix.split()) + r"[ ._:-](?P<label>.+)" for prefix in prefixes)
+
+
+BY_HAND = Convention(
+    "",
+    truth="ytrue y label labels target actual truth ytest truelabel trueclass groundtruth",
+    pred="ypred pred preds predicted prediction predictions yhat predlabel predictedlabel predictedclass",
+    score="yscore score scores prob probs proba probability probabilities yprob yproba predproba ypredproba logits",
+    class_scores=_prefixed("p", "prob", "proba", "probability", "score", "y score", "y prob", "y proba", "logit"),
+)
+CONVENTIONS = (
+    BY_HAND,
+    Convention(
+        "PyCaret",
+        pred="predictionlabel",
+        score="predictionscore",
+        class_scores=_prefixed("prediction score"),
+        needs=("predictionlabel",),
+        confidence=True,
+    ),
+    Convention("H2O", pred="predict", class_scores=(r"p(?P<label>-?\d+)",)),
+    Convention("Spark ML", truth="label", pred="prediction", score="probability", needs=("rawprediction",)),
+    Convention("tidymodels", pred="predclass", class_scores=_prefixed("pred")),
+    Convention("caret", truth="obs", pred="pred", needs=("obs", "pred")),
+    Convention("mlr3", truth="truth", pred="response", class_scores=_prefixed("prob"), needs=("truth", "response")),
+    Convention(
+        "Weka",
+        truth="actual",
+        pred="predicted",
+        score="prediction",
+        needs=("actual", "predicted"),
+        confidence=True,
+        label_prefix=r"\d+:",
+    ),
+    Convention("MLJAR", class_scores=_prefixed("prediction")),
+    Convention(
+        "OpenML",
+        truth="correct",
+        pred="prediction",
+        class_scores=_prefixed("confidence"),
+        needs=("prediction", "confidence.+"),
+    ),
+    Convention("KNIME", pred_pattern=r"Prediction \((?P<truth>.+)\)", class_scores=(r"P ?\([^=]+=(?P<label>.+)\)",)),
+    Convention(
+        "RapidMiner", pred_pattern=r"prediction\((?P<truth>.+)\)", class_scores=(r"confidence ?\((?P<label>.+)\)",)
+    ),
+    Convention(
+        "Azure ML",
+        pred="scoredlabels",
+        score="scoredprobabilities",
+        class_scores=(r'Scored Probabilities for Class "(?P<label>.+)"', *_prefixed("scored probabilities")),
+    ),
+    Convention("ML.NET", pred="assigned", needs=("label", "assigned")),
+    Convention(
+        "ML.NET", score="probability", needs=("label", "predictedlabel|assigned", "probability"), ignores="score"
+    ),
+)
+KNOWN_NAMES = frozenset(name for row in CONVENTIONS for name in f"{row.truth} {row.pred} {row.score}".split())
+
+
+def plain_name(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The columns that could have each role, by name alone, with the convention that says so."""
+
+    truth: dict[str, Convention]
+    pred: dict[str, Convention]
+    score: dict[str, Convention]
+    families: list[tuple[dict[str, str], Convention]]
+    """Sets of columns named alike, each column with the class that its name gives."""
+
+
+def find_candidates(columns: Sequence[str], labels: Sequence[str] = ()) -> Candidates:
+    """`labels` is a sample of the truth. A later convention overrules an earlier one on a column's role."""
+    plain = {column: plain_name(column) for column in columns}
+    roles: dict[str, tuple[str, Convention]] = {}
+    families: dict[frozenset[str], tuple[dict[str, str], Convention]] = {}
+    for convention in CONVENTIONS:
+        if not _applies(convention, list(plain.values()), labels):
+            continue
+        role_of = {
+            name: role for role in ("truth", "pred", "score", "ignores") for name in getattr(convention, role).split()
+        }
+        roles.update({column: (role_of[name], convention) for column, name in plain.items() if name in role_of})
+        for column, truth in _captures(convention.pred_pattern, columns, "truth").items():
+            roles[column] = ("pred", convention)
+            roles.update({other: ("truth", convention) for other in columns if plain[other] == plain_name(truth)})
+        for pattern in convention.class_scores:
+            if family := _captures(pattern, [column for column in columns if column not in roles], "label"):
+                families[frozenset(family)] = (family, convention)
+
+    def having(role: str) -> dict[str, Convention]:
+        return {column: roles[column][1] for column in columns if column in roles and roles[column][0] == role}
+
+    return Candidates(having("truth"), having("pred"), having("score"), list(families.values()))
+
+
+def _applies(convention: Convention, names: list[str], labels: Sequence[str]) -> bool:
+    if convention.label_prefix and not (labels and all(re.match(convention.label_prefix, text) for text in labels)):
+        return False
+    return all(any(re.fullmatch(needed, name) for name in names) for needed in convention.needs)
+
+
+def _captures(pattern: str | None, columns: Sequence[str], group: str) -> dict[str, str]:
+    if pattern is None:
+        return {}
+    return {column: found[group] for column in columns if (found := re.fullmatch(pattern, column.strip(), re.I))}
+
+
+def labels_named_by(column: str) -> list[str]:
+    """What the name of a score column could give as its class, the likeliest first."""
+    patterns = [pattern for convention in CONVENTIONS for pattern in convention.class_scores]
+    return [column, *(label for pattern in patterns for label in _captures(pattern, [column], "label").values())]

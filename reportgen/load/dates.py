@@ -1,0 +1,95 @@
+"""Dates in any spelling to days, and days to periods."""
+
+import re
+from collections.abc import Callable, Collection
+from datetime import date, datetime, timedelta
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.errors import InputError, quote
+
+MOST_PERIODS = 31
+_TIME_OF_DAY = r"(,? +|T)\d{1,2}:\d{2}.*$"
+_FORMATS = (
+    *(f"%Y{mark}%m{mark}%d" for mark in ("-", "/", ".", "")),
+    *(
+        mark.join(order)
+        for mark in "/.-"
+        for year in ("%Y", "%y")
+        for order in (("%d", "%m", year), ("%m", "%d", year))
+    ),
+    *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y", "%Y-%m", "%b %Y", "%B %Y", "%Y"),
+)
+PERIOD_STARTS: dict[str, Callable[[date], date]] = {
+    "day": lambda day: day,
+    "week": lambda day: day - timedelta(day.weekday()),
+    "month": lambda day: day.replace(day=1),
+    "quarter": lambda day: date(day.year, day.month - (day.month - 1) % 3, 1),
+    "year": lambda day: date(day.year, 1, 1),
+}
+_PERIOD_DAYS = {"day": 1, "week": 7, "month": 30.4, "quarter": 91.3}
+
+
+def day_column(column: pa.Array) -> pa.Array:
+    """The column without its times of day, which leaves few distinct values."""
+    if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
+        return column.cast(pa.date32(), safe=False)
+    if column.type in (pa.string(), pa.large_string()):
+        encoded = column.dictionary_encode()
+        days = pc.replace_substring_regex(pc.utf8_trim_whitespace(encoded.dictionary), _TIME_OF_DAY, "")
+        stamps = pc.extract_regex(days, r"^(?P<seconds>\d{9,10})(?:\d{3})?(?:\.\d*)?$")
+        if stamps.null_count < len(stamps):
+            seconds = pc.struct_field(stamps, "seconds").cast(pa.int64()).cast(pa.timestamp("s"))
+            days = pc.coalesce(seconds.cast(pa.date32(), safe=False).cast(days.type), days)
+        return days.take(encoded.indices)
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        return day_column(pc.if_else(pc.is_nan(column), None, column).cast(pa.int64(), safe=False).cast(pa.string()))
+    return column
+
+
+def read_days(texts: Collection[str], stated_format: str | None, place: str) -> dict[str, date]:
+    """One format must fit every date in the column, and every format that fits must agree."""
+    formats = [re.sub(r"(,? +|T)%[HIT].*$", "", stated_format), _FORMATS[0]] if stated_format else _FORMATS
+    readings, best = [], (-1, "")
+    for layout in formats:
+        days: dict[str, date] = {}
+        for text in sorted(texts):
+            if (day := _parse(text, layout)) is None:
+                best = max(best, (len(days), text))
+                break
+            days[text] = day
+        else:
+            readings.append((layout, days))
+    if not readings:
+        expected = f"It does not fit --date-format {stated_format}" if stated_format else "Expected dates in one format"
+        raise InputError(
+            f"{place}: found {quote(best[1])}. {expected}. Correct it, give the format with --date-format "
+            "(such as %d/%m/%Y), or name it with --missing."
+        )
+    (layout, days), *others = readings
+    for other_layout, other in others:
+        if not stated_format and (unclear := next((text for text in days if days[text] != other[text]), None)):
+            raise InputError(
+                f"{place}: {quote(unclear)} could be {days[unclear]} or {other[unclear]}. "
+                f"Pass --date-format {layout} or --date-format {other_layout}."
+            )
+    return days
+
+
+def _parse(text: str, layout: str) -> date | None:
+    if layout == "%Y%m%d" and len(text) != 8:
+        return None
+    try:
+        return datetime.strptime(text, layout).date()
+    except (ValueError, re.error):
+        return None
+
+
+def period_unit(days: Collection[date]) -> str:
+    """The finest unit that gives at most about 30 periods."""
+    for unit, length in _PERIOD_DAYS.items():
+        start = PERIOD_STARTS[unit]
+        if round((start(max(days)) - start(min(days))).days / length) < MOST_PERIODS:
+            return unit
+    return "year"

@@ -1,0 +1,140 @@
+"""What a source of rows offers, and what an engine that scans one offers."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, Self, TypeVar
+
+import pyarrow as pa
+
+from reportgen.errors import InputError, quote
+
+CHUNK_VALUES = 1 << 22
+FEWEST_CHUNK_ROWS = 1 << 13
+
+
+class BadValue(Exception):
+    """A cell that cannot be used. The engine knows which line it is on, and makes it an InputError."""
+
+    def __init__(self, column: str, row: int, value: object, problem: str) -> None:
+        super().__init__(column, row, value, problem)
+        self.column, self.row, self.value, self.problem = column, row, value, problem
+
+    def at(self, place: str) -> InputError:
+        found = "nothing" if self.value in (None, "") else quote(self.value)
+        return InputError(f"{place}, column {quote(self.column)}: found {found}. {self.problem}")
+
+
+def no_rows(name: str) -> InputError:
+    return InputError(f"{name} has column names but no rows.")
+
+
+def repeated_key(name: str, column: str, value: str) -> InputError:
+    return InputError(
+        f"{name}, column {quote(column)}: {quote(value)} occurs more than once, so rows cannot be matched on it. "
+        "Name a unique column with --id, or leave --id out to match by order."
+    )
+
+
+def refuse_twin_columns(name: str, columns: Sequence[str], wanted: Sequence[str]) -> None:
+    occurrences = Counter(columns)
+    if twins := [column for column in wanted if occurrences[column] > 1]:
+        raise InputError(f"{name} has more than one column named {quote(twins[0])}. Rename or remove one of them.")
+
+
+@dataclass(frozen=True)
+class Chunk:
+    table: pa.Table
+    locate: Callable[[int], str]
+    """Names the place of a row of this chunk, such as "preds.csv, line 12"."""
+
+
+class Source(ABC):
+    """Rows that can be scanned any number of times."""
+
+    name: str
+    columns: list[str]
+    files: Sequence[Path] = ()
+    rows: int | None = None
+    notes: dict[str, str]
+    """Reading options that were inferred, by name."""
+    kept_bytes = 64 << 20
+    """A scan up to this size is kept in memory for the next one."""
+
+    @abstractmethod
+    def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]: ...
+
+    def sha256(self) -> str | None:
+        """The file's hash; for several, the hash of their hashes in path order, one to a line."""
+        digests = []
+        for path in self.files:
+            with path.open("rb") as stream:
+                digests.append(hashlib.file_digest(stream, "sha256").hexdigest())
+        if len(digests) > 1:
+            return hashlib.sha256("".join(f"{digest}\n" for digest in digests).encode()).hexdigest()
+        return digests[0] if digests else None
+
+
+class TableSource(Source):
+    """A table that is already in memory."""
+
+    kept_bytes = 0
+
+    def __init__(
+        self, name: str, table: pa.Table, files: Sequence[Path] = (), place: Callable[[int], str] | None = None
+    ) -> None:
+        self.name, self.table, self.files, self.notes = name, table, files, {}
+        self.columns, self.rows = table.column_names, table.num_rows
+        self._place = place or (lambda row: f"{name}, row {row + 1}")
+
+    def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
+        table = self.table.select(columns)
+        size = chunk_rows(table.nbytes // 8 // max(table.num_rows, 1))
+        for start in range(0, table.num_rows, size):
+            yield Chunk(table.slice(start, size), shifted(self._place, start))
+
+
+def shifted(place: Callable[[int], str], start: int) -> Callable[[int], str]:
+    return lambda row: place(start + row)
+
+
+def chunk_rows(values_per_row: int) -> int:
+    return max(CHUNK_VALUES // max(values_per_row, 2), FEWEST_CHUNK_ROWS)
+
+
+class Mergeable(Protocol):
+    def merge(self, other: Self) -> None: ...
+
+
+Partial = TypeVar("Partial", bound=Mergeable)
+
+
+@dataclass(frozen=True)
+class IdCheck:
+    repeated: int
+    """Evaluated ids that occur on more than one evaluated row."""
+    in_training: int
+    """Evaluated ids that also occur on a training row."""
+
+
+class Engine(Protocol):
+    """Runs a counting function over every chunk of a source and adds up the results."""
+
+    name: str
+    columns: list[str]
+    notes: dict[str, str]
+
+    def head(self, columns: Sequence[str]) -> pa.Table: ...
+
+    def fold(self, count: Callable[[pa.Table], Partial], columns: Sequence[str], task: str) -> Partial: ...
+
+    def sha256(self) -> str | None: ...
+
+    def join(self, other: Self, renamed: dict[str, str], keys: tuple[str, str] | None) -> int:
+        """Add the other's columns under new names, matched on keys or else by position. Returns its unmatched rows."""
+
+    def check_ids(self, ids_of: Callable[[pa.Table], pa.Table], columns: Sequence[str]) -> IdCheck:
+        """`ids_of` turns a chunk into a table of `id` (text) and `train` (0 or 1)."""

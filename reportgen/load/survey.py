@@ -1,0 +1,223 @@
+"""The first scan: distinct labels and number ranges of whole columns, so that no batch decides anything."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.arrays import Array
+from reportgen.errors import InputError
+from reportgen.load.dates import day_column
+from reportgen.load.source import Engine
+from reportgen.load.values import MISSING_WORDS, column_of, holds_lists, matrix, parse_numbers, spellings
+
+MOST_CLASSES = 25_000
+SAMPLE_SIZE = 1 << 19
+MOST_FRACTIONS = 20
+_PEEK = 60_000
+_FRACTION = re.compile(r"[+-]?(\d*[.,]\d+([eE][+-]?\d+)?\s?%?|\d+[eE]-\d+|\d+\s?%)")
+
+
+@dataclass(frozen=True)
+class Ask:
+    """What to find out about one column."""
+
+    column: str
+    most_labels: int = 0
+    numbers: bool = False
+    bands: bool = False
+    days: bool = False
+    refusal: str | None = field(default=None, compare=False)
+    """The error to stop the scan with, as soon as the column has too many labels."""
+
+
+@dataclass
+class Sample:
+    """An even random sample of at most `size` values."""
+
+    values: Array
+    seen: int
+    size: int
+
+    @classmethod
+    def of(cls, values: Array, size: int) -> Self:
+        return cls(_draw(values, size), len(values), size)
+
+    def merge(self, other: Self) -> None:
+        seen = self.seen + other.seen
+        if seen:
+            mine = round(min(self.size, seen) * self.seen / seen)
+            self.values = np.concatenate([_thin(self.values, mine), _thin(other.values, min(self.size, seen) - mine)])
+        self.seen = seen
+
+
+def _draw(values: Array, size: int) -> Array:
+    """One value from each of `size` equal stretches, at a random place so that no rhythm of the rows shows."""
+    if len(values) <= size:
+        return values.copy()
+    places = (np.arange(size) + np.random.default_rng(len(values)).random(size)) * (len(values) / max(size, 1))
+    return values[np.minimum(places.astype(np.intp), len(values) - 1)]
+
+
+def _thin(values: Array, size: int) -> Array:
+    return values if len(values) <= size else _draw(values, size)
+
+
+@dataclass
+class Profile:
+    ask: Ask
+    labels: Counter[str] | None = None
+    """Rows for each spelling, or None when there are too many. Missing is the empty text."""
+    numbers: int = 0
+    blanks: int = 0
+    unreadable: int = 0
+    low: float = math.inf
+    high: float = -math.inf
+    total: float = 0.0
+    fractional: bool = False
+    width: int = 0
+    """The length of the lists, if the column holds lists."""
+    sample: Sample | None = None
+    rounded: Counter[float] = field(default_factory=Counter)
+
+    @property
+    def mean(self) -> float:
+        return self.total / self.numbers if self.numbers else math.nan
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.numbers > self.unreadable
+
+    def words(self) -> list[str]:
+        """The labels, less anything that may mean missing."""
+        return [text for text in self.labels or () if text and text.lower() not in MISSING_WORDS]
+
+    def fractions(self) -> list[str]:
+        return [text for text in self.words() if _FRACTION.fullmatch(text)]
+
+    def could_be_labels(self) -> bool:
+        return self.labels is not None and len(self.fractions()) <= MOST_FRACTIONS
+
+    def merge(self, other: Self) -> None:
+        if self.labels is None or other.labels is None:
+            self.labels = None
+        else:
+            self.labels.update(other.labels)
+        self.numbers += other.numbers
+        self.blanks += other.blanks
+        self.unreadable += other.unreadable
+        self.total += other.total
+        self.low, self.high = min(self.low, other.low), max(self.high, other.high)
+        self.fractional |= other.fractional
+        self.width = self.width or other.width
+        self.rounded.update(other.rounded)
+        if self.sample and other.sample:
+            self.sample.merge(other.sample)
+        self.limit_labels()
+
+    def limit_labels(self) -> None:
+        if self.labels is not None and len(self.labels) - ("" in self.labels) > self.ask.most_labels:
+            self.labels = None
+        if self.labels is None and self.ask.refusal:
+            raise InputError(self.ask.refusal)
+
+
+@dataclass
+class _Profiles:
+    rows: int
+    profiles: list[Profile]
+
+    def merge(self, other: Self) -> None:
+        self.rows += other.rows
+        for mine, theirs in zip(self.profiles, other.profiles, strict=True):
+            mine.merge(theirs)
+
+
+class Survey:
+    """Answers questions about whole columns. Questions asked together share one scan, and none is asked twice."""
+
+    def __init__(self, engine: Engine, missing: tuple[str, ...]) -> None:
+        self.engine, self.missing, self.rows = engine, missing, 0
+        self._profiles: dict[Ask, Profile] = {}
+
+    def prepare(self, asks: Iterable[Ask], read_too: Iterable[str] = ()) -> None:
+        if new := [ask for ask in dict.fromkeys(asks) if ask not in self._profiles]:
+            columns = [*(ask.column for ask in new), *read_too]
+            found = self.engine.fold(partial(_profile_chunk, new, self.missing), columns, "Surveying")
+            self.rows = found.rows
+            self._profiles.update(zip(new, found.profiles, strict=True))
+
+    def __getitem__(self, ask: Ask) -> Profile:
+        self.prepare([ask])
+        return self._profiles[ask]
+
+    def labels(self, column: str) -> Profile:
+        return self[Ask(column, MOST_CLASSES)]
+
+    def numbers(self, column: str) -> Profile:
+        return self[Ask(column, numbers=True)]
+
+
+def _profile_chunk(asks: Sequence[Ask], missing: tuple[str, ...], table: pa.Table) -> _Profiles:
+    sample_size = 4 * SAMPLE_SIZE // max(sum(ask.numbers for ask in asks), 4)
+    return _Profiles(len(table), [_profile(table, ask, missing, sample_size) for ask in asks])
+
+
+def _profile(table: pa.Table, ask: Ask, missing: tuple[str, ...], sample_size: int) -> Profile:
+    column = column_of(table, ask.column)
+    profile = Profile(ask)
+    if ask.numbers:
+        if holds_lists(column):
+            scores = matrix(table, ask.column)
+            profile.width, values = scores.shape[1], scores.ravel()
+        else:
+            values = parse_numbers(column, missing)
+        _profile_numbers(profile, values, sample_size)
+    if ask.most_labels and not profile.width and not pa.types.is_nested(column.type):
+        profile.labels = _count_labels(day_column(column) if ask.days else column, ask.most_labels)
+    profile.limit_labels()
+    return profile
+
+
+def _profile_numbers(profile: Profile, values: Array, sample_size: int) -> None:
+    with np.errstate(invalid="ignore", over="ignore"):
+        total = values.sum(dtype=np.float64)
+        if not np.isfinite(total):
+            profile.blanks, profile.unreadable = int(np.isnan(values).sum()), int(np.isinf(values).sum())
+            values = values[np.isfinite(values)]
+            total = values.sum(dtype=np.float64)
+    profile.numbers, profile.total = len(values), float(total)
+    profile.sample = Sample.of(values, sample_size)
+    if len(values):
+        profile.low, profile.high = float(values.min()), float(values.max())
+        profile.fractional = any((part != np.floor(part)).any() for part in (values[:100], values))
+    if profile.ask.bands:
+        # About four digits are fine enough for a band's edge and, unlike a sample, ignore the order of the rows.
+        coarse = (values.astype(np.float32).view(np.uint32) & np.uint32(0xFFFFFC00)).view(np.float32)
+        distinct, counts = np.unique(coarse, return_counts=True)
+        profile.rounded.update(dict(zip(distinct.tolist(), counts.tolist(), strict=True)))
+
+
+def _count_labels(column: pa.Array, most: int) -> Counter[str] | None:
+    if pa.types.is_integer(column.type) and not column.null_count and len(column):
+        whole = column.to_numpy()
+        if whole.min() >= 0 and whole.max() <= 1:
+            ones = int(np.count_nonzero(whole))
+            return +Counter({"0": len(whole) - ones, "1": ones})
+    # Several raw values can be one spelling, so leave room before giving up.
+    if len(column.slice(0, _PEEK).unique()) > 2 * most:
+        return None
+    counted = pc.value_counts(column)
+    if len(counted) > 2 * most:
+        return None
+    labels: Counter[str] = Counter()
+    for text, rows in zip(spellings(counted.field("values")), counted.field("counts").to_pylist(), strict=True):
+        labels[text] += rows
+    return labels
