@@ -1,0 +1,97 @@
+"""The few rows that are kept when asked for: the most confident errors, and a sample for the feature plot."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.arrays import Array
+from reportgen.load.plan import Batch, Plan
+from reportgen.load.values import column_of, identifiers, numbers
+from reportgen.result import Example
+
+PLOTTED_RIGHT = 400
+PLOTTED_WRONG = 100
+
+
+def _wrong(batch: Batch) -> Array:
+    pred = batch.rows.models[0].pred
+    return np.zeros(len(batch.rows), bool) if pred is None else pred != batch.rows.truth
+
+
+@dataclass
+class WorstErrors:
+    """Binary: false alarms (kind 0) and misses (kind 1) apart. Multiclass: all errors as kind 0."""
+
+    most: int
+    kinds: list[list[tuple[float, str, int, int, float | None]]]
+
+    @classmethod
+    def of(cls, plan: Plan, most: int, table: pa.Table, batch: Batch) -> Self:
+        truth, answers, wrong = batch.rows.truth, batch.rows.models[0], np.flatnonzero(_wrong(batch))
+        if answers.pred is None:
+            return cls(most, [])
+        scores = answers.confidence if answers.scores is None else answers.scores
+        if scores is not None:
+            scores = scores[wrong] if scores.ndim == 1 else scores[answers.pred[wrong], wrong]
+        kind = truth[wrong] if plan.is_binary else np.zeros(len(wrong), np.int16)
+        doubt = np.zeros(len(wrong)) if scores is None else np.where(kind == 1, scores, -scores)
+        places = wrong if batch.places is None else batch.places[wrong]
+        ids = identifiers(column_of(table, plan.id).take(places)) if plan.id else pa.repeat("", len(places))
+        found = pa.table(
+            {
+                "doubt": doubt,
+                "id": ids.fill_null(""),
+                "truth": truth[wrong],
+                "pred": answers.pred[wrong].astype(np.int16),
+                "score": pa.nulls(len(wrong)) if scores is None else scores,
+            }
+        )
+        order = [(name, "ascending") for name in found.column_names[:4]]
+        tops = [found.filter(kind == one).sort_by(order).slice(0, most) for one in range(1 + plan.is_binary)]
+        return cls(most, [[tuple(row.values()) for row in top.to_pylist()] for top in tops])
+
+    def merge(self, other: Self) -> None:
+        self.kinds = [sorted(mine + more)[: self.most] for mine, more in zip(self.kinds, other.kinds, strict=True)]
+
+    def examples(self, classes: tuple[str, ...]) -> tuple[tuple[Example, ...], ...]:
+        return tuple(
+            tuple(Example(name, classes[truth], classes[pred], score) for _, name, truth, pred, score in kind)
+            for kind in self.kinds
+        )
+
+
+@dataclass
+class FeatureSample:
+    """The rows with the lowest hashes: a random sample that is the same in any order of the rows."""
+
+    hashes: Array
+    values: Array
+    truth: Array
+    wrong: Array
+
+    @classmethod
+    def of(cls, plan: Plan, table: pa.Table, batch: Batch) -> Self:
+        values = np.column_stack([numbers(table, name, plan.missing).astype(np.float64) for name in plan.features])
+        values = values if batch.places is None else values[batch.places]
+        hashes = batch.rows.truth.astype(np.uint64)
+        for column in values.T:
+            hashes = (hashes ^ column.copy().view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+            hashes ^= hashes >> np.uint64(29)
+        whole = ~np.isnan(values).any(axis=1)
+        sample = cls(hashes[whole], values[whole], batch.rows.truth[whole], _wrong(batch)[whole])
+        sample._trim()
+        return sample
+
+    def merge(self, other: Self) -> None:
+        for name, values in vars(other).items():
+            setattr(self, name, np.concatenate([getattr(self, name), values]))
+        self._trim()
+
+    def _trim(self) -> None:
+        order = np.argsort(self.hashes, kind="stable")
+        wrong = self.wrong[order]
+        kept = np.concatenate([order[~wrong][:PLOTTED_RIGHT], order[wrong][:PLOTTED_WRONG]])
+        for name, values in list(vars(self).items()):
+            setattr(self, name, values[kept])

@@ -1,0 +1,187 @@
+"""Score tables: the weight of positives and of negatives at each score."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from reportgen.arrays import Array, dot, in_precision_of, run_starts, running_total
+
+Part = tuple[Array, Array | None, Array | None]
+"""Scores or cells, their mass (None for 1 each), and their squared weights (None when equal to the mass)."""
+
+
+@dataclass(frozen=True)
+class Side:
+    """The scores of one class of rows, in rising order. Without masses, each entry is one row and may repeat."""
+
+    scores: Array
+    mass: Array | None = None
+    squares: Array | None = None
+
+    @classmethod
+    def of(cls, parts: Sequence[Part]) -> Self:
+        scores, masses, squares = zip(*parts, strict=True)
+        joined = np.concatenate(scores)
+        if masses[0] is None:
+            joined.sort()
+            return cls(joined)
+        order = np.argsort(joined)
+        starts = run_starts(joined := joined[order])
+
+        def add(weights: Sequence[Any]) -> Array | None:
+            if weights[0] is None:
+                return None
+            return np.add.reduceat(np.concatenate(weights)[order], starts) if len(starts) else np.zeros(0)
+
+        return cls(joined[starts], add(masses), add(squares))
+
+    @classmethod
+    def union(cls, sides: Iterable["Side"]) -> Self:
+        return cls.of([(side.scores, side.mass, side.squares) for side in sides])
+
+    @cached_property
+    def _mass_below(self) -> Array | None:
+        return None if self.mass is None else running_total(self.mass)
+
+    @cached_property
+    def _squares_below(self) -> Array | None:
+        return self._mass_below if self.squares is None else running_total(self.squares)
+
+    def mass_before(self, places: Any) -> Array:
+        return np.asarray(places, np.float64) if self._mass_below is None else self._mass_below[places]
+
+    def squares_before(self, places: Any) -> Array:
+        return np.asarray(places, np.float64) if self._squares_below is None else self._squares_below[places]
+
+    @property
+    def total(self) -> float:
+        return float(self.mass_before(len(self.scores)))
+
+    @property
+    def total_squares(self) -> float:
+        return float(self.squares_before(len(self.scores)))
+
+    @property
+    def size(self) -> float:
+        """Kish's effective number of rows."""
+        return self.total**2 / self.total_squares if len(self.scores) else 0.0
+
+    def places(self, thresholds: Any) -> Array:
+        """For each threshold, the first entry that meets it."""
+        return np.searchsorted(self.scores, in_precision_of(self.scores, thresholds))
+
+    def mass_from(self, thresholds: Any) -> Array:
+        return self.total - self.mass_before(self.places(thresholds))
+
+    def squares_from(self, thresholds: Any) -> Array:
+        return self.total_squares - self.squares_before(self.places(thresholds))
+
+    def score_sums(self, places: Array) -> Array:
+        """The weighted sum of the scores between each place and the next."""
+        weighted = self.scores if self.mass is None else self.scores * self.mass
+        sums = np.zeros(len(places) - 1)
+        if len(filled := np.flatnonzero(np.diff(places))):
+            sums[filled] = np.add.reduceat(weighted[: places[-1]], places[filled], dtype=np.float64)
+        return sums
+
+    def quantiles(self, shares: Any) -> Array:
+        if not len(self.scores):
+            return self.scores
+        wanted = np.asarray(shares) * self.total
+        below = self._mass_below
+        places = wanted.astype(np.intp) if below is None else np.searchsorted(below, wanted, side="right") - 1
+        return self.scores[np.clip(places, 0, len(self.scores) - 1)]
+
+
+@dataclass(frozen=True)
+class ScoreTable:
+    positives: Side
+    negatives: Side
+    grid: Array | None = None
+    """If given, each score stands for all from it up to the next of these."""
+
+    @property
+    def total(self) -> float:
+        return self.positives.total + self.negatives.total
+
+    def mass_from(self, thresholds: Any) -> Array:
+        return self.positives.mass_from(thresholds) + self.negatives.mass_from(thresholds)
+
+    def auc_error_bound(self) -> float:
+        """Half the share of positive-negative pairs whose order the grid has lost."""
+        if self.grid is None or not (self.positives.total and self.negatives.total):
+            return 0.0
+        shared, mine, theirs = np.intersect1d(self.positives.scores, self.negatives.scores, True, True)
+        ends = np.append(self.grid, np.inf)[np.searchsorted(self.grid, shared, side="right")]
+        wide = ends > np.nextafter(shared, np.inf)
+        assert self.positives.mass is not None and self.negatives.mass is not None
+        pairs = dot(self.positives.mass[mine][wide], self.negatives.mass[theirs][wide])
+        return pairs / (2 * self.positives.total * self.negatives.total)
+
+
+def make_grid(sample: Array, cells: int, cuts: Sequence[float]) -> Array:
+    """Edges that give each cell about the same share of rows, wherever the scores crowd.
+
+    A score that repeats gets a cell to itself, so that real ties stay exact. So does every stated cut.
+    """
+    ordered = np.sort(sample)
+    picked = ordered[np.linspace(0, len(ordered) - 1, min(cells, len(ordered))).astype(np.intp)]
+    repeated = picked[np.searchsorted(ordered, picked, "right") - np.searchsorted(ordered, picked) > 1]
+    return np.unique(np.concatenate([picked, np.nextafter(repeated, np.inf), in_precision_of(ordered, cuts)]))
+
+
+class Pile:
+    """Scores being gathered for one side of a table: kept whole, or counted in the cells of a grid."""
+
+    __slots__ = ("_dense", "_grid", "_parts")
+
+    def __init__(self, scores: Array, mass: Array | None, squares: Array | None, grid: Array | None) -> None:
+        self._grid = grid
+        self._parts: list[Part] = [(scores, mass, squares) if grid is None else _snap(scores, mass, squares, grid)]
+        self._dense: Array | None = None
+
+    def merge(self, other: Self) -> None:
+        self._parts += other._parts
+        if self._grid is not None:
+            dense = self._settle(self._grid)
+            if other._dense is not None:
+                dense += other._dense
+
+    def _settle(self, grid: Array) -> Array:
+        if self._dense is None:
+            self._dense = np.zeros((1 if self._parts[0][2] is None else 2, len(grid)))
+        for cells, *weights in self._parts:
+            for line, added in zip(self._dense, (part for part in weights if part is not None), strict=True):
+                line[cells] += added
+        self._parts = []
+        return self._dense
+
+    def finish(self) -> Side:
+        """The sorted side. The pile gives up its memory, and cannot be used again."""
+        if self._grid is None:
+            parts, self._parts = self._parts, []
+            return Side.of(parts)
+        dense, self._dense = self._settle(self._grid), None
+        filled = np.flatnonzero(dense[0])
+        return Side(self._grid[filled], *(line[filled] for line in dense))
+
+
+def _snap(scores: Array, mass: Array | None, squares: Array | None, grid: Array) -> Part:
+    """Sorting first is several times quicker than looking each score up where it stands."""
+    side = Side.of([(scores, mass, squares)])
+    if len(side.scores) > len(grid):
+        starts = np.searchsorted(side.scores, grid)
+        starts[0] = 0
+        cells = np.flatnonzero(np.diff(starts, append=len(side.scores)))
+        starts = starts[cells]
+    else:
+        each = np.maximum(np.searchsorted(grid, side.scores, side="right") - 1, 0)
+        cells = each[starts := run_starts(each)]
+    if side.mass is None or not len(starts):
+        counts = np.diff(starts, append=len(side.scores)).astype(np.float64)
+        return cells, counts, None if squares is None else counts
+    added = None if side.squares is None else np.add.reduceat(side.squares, starts)
+    return cells, np.add.reduceat(side.mass, starts), added
