@@ -1,0 +1,1 @@
+"""Tallies to numbers: metrics, intervals, thresholds and comparisons."""

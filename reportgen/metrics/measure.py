@@ -1,0 +1,68 @@
+"""A metric's value on one tally, with what it takes to say how sure that is."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from reportgen.arrays import Array
+from reportgen.load.plan import Rows
+from reportgen.metrics.catalogue import metric
+from reportgen.metrics.intervals import Bounds, wilson
+from reportgen.result import Estimate
+
+Influence = Callable[[Rows], Iterator[Array]]
+"""How much one unit of each row's weight moves the value: one array, or one for each class."""
+
+
+@dataclass(frozen=True)
+class Measure:
+    """The numbers are arrays where there is one for each class. NaN is undefined."""
+
+    value: Any
+    baseline: Any = math.nan
+    method: str | None = None
+    bounds: Callable[[float, Any], Bounds] | None = None
+    """From the level, and the factor by which clustering inflates the variance."""
+    noise: Callable[[float, float], float] | None = None
+    influence: Influence | None = None
+    like: str | None = None
+    """With no influence of its own, the metric whose inflation it borrows."""
+    size: Any = math.nan
+    """Effective rows."""
+    base: Any = math.nan
+    """Its weight in an average over groups."""
+    variance: Any = math.nan
+    reason: str | None = None
+
+
+Measures = dict[str, Measure]
+
+
+def wilson_bounds(share: Any, size: Any) -> Callable[[float, Any], Bounds]:
+    return lambda level, inflation: wilson(share, size / inflation, level)
+
+
+def estimates(key: str, measure: Measure, level: float, inflation: Any = 1.0) -> list[Estimate]:
+    """One estimate, or one for each class."""
+    value, record = np.atleast_1d(measure.value), metric(key)
+    low = high = np.full(value.shape, np.nan)
+    noise = None
+    if not np.isnan(value).all():
+        if measure.bounds:
+            low, high = measure.bounds(level, inflation)
+            low, high = np.clip(np.minimum(low, value), *record.range), np.clip(np.maximum(high, value), *record.range)
+        noise = measure.noise(level, inflation) if measure.noise else None
+    baseline = np.broadcast_to(measure.baseline, value.shape)
+    return [
+        Estimate(None, baseline=number(base), reason=measure.reason or record.undefined)
+        if math.isnan(one)
+        else Estimate(one, number(least), number(most), measure.method, number(base), noise=noise)
+        for one, least, most, base in zip(value.tolist(), low.tolist(), high.tolist(), baseline.tolist(), strict=True)
+    ]
+
+
+def number(value: Any) -> float | None:
+    return float(value) if math.isfinite(value) else None

@@ -1,0 +1,113 @@
+"""The calibration slope: an unpenalised logistic fit of the outcome on the logit of the score."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from reportgen.arrays import Array
+from reportgen.load.plan import Rows
+from reportgen.metrics.intervals import Bounds, z_of
+from reportgen.metrics.measure import Measure
+from reportgen.tally.scores import ScoreTable, Side
+from reportgen.tally.tally import EPSILON
+
+_BLOCK = 1 << 14
+_ROUGH_POINTS = 2000
+_Points = list[tuple[int, Array, Array | None, Array | None]]
+
+
+def _logit(scores: Array) -> Array:
+    clipped = np.clip(scores.astype(np.float64, copy=False), EPSILON, 1 - EPSILON)
+    return np.log(clipped / (1 - clipped))
+
+
+def _fitted(line: Array, logits: Array) -> Array:
+    return 1 / (1 + np.exp(np.minimum(-line[0] - line[1] * logits, 500)))
+
+
+def _sums(points: _Points, line: Array, spreads: bool) -> Array:
+    """Sums of 1, x and x² under the residual, the fitted variance, and if asked the two estimates of noise."""
+    sums = np.zeros((4, 3))
+    for outcome, all_logits, all_mass, all_squares in points:
+        for start in range(0, len(all_logits), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            logits = all_logits[block]
+            fitted = _fitted(line, logits)
+            residual, variance = outcome - fitted, fitted * (1 - fitted)
+            terms = [residual, variance, *((residual**2, variance) if spreads else ())]
+            if all_mass is not None:
+                mass, squares = all_mass[block], (all_mass if all_squares is None else all_squares)[block]
+                terms = [term * weight for term, weight in zip(terms, (mass, mass, squares, squares), strict=False)]
+            for row, term in enumerate(terms):
+                moment = term * logits
+                sums[row] += term.sum(), moment.sum(), np.einsum("i,i->", moment, logits)
+    return sums
+
+
+def _matrix(sums: Array) -> Array:
+    return np.array([sums[:2], sums[1:]])
+
+
+def _newton(points: _Points, line: Array, spreads: bool) -> tuple[Array, Array] | None:
+    """A step that overshoots is halved, which the slope of the likelihood along it shows."""
+    sums = _sums(points, line, spreads)
+    for _ in range(100):
+        information = _matrix(sums[1])
+        if not np.linalg.det(information) > 1e-14 * information[0, 0] * information[1, 1]:
+            return None
+        step = np.linalg.solve(information, sums[0, :2])
+        # Newton's error after a step is about the square of the step.
+        if np.abs(step).max() < 1e-5 * max(1, np.abs(line).max()):
+            return line + step, sums
+        for _ in range(50):
+            after = _sums(points, line + step, spreads)
+            if after[0, :2] @ step > -0.5 * (sums[0, :2] @ step):
+                break
+            step = step / 2
+        line, sums = line + step, after
+    return None
+
+
+def _rough(outcome: int, side: Side) -> tuple[int, Array, Array, None]:
+    scores = side.quantiles((np.arange(_ROUGH_POINTS) + 0.5) / _ROUGH_POINTS)
+    scores[[0, -1]] = side.scores[[0, -1]]
+    return outcome, _logit(scores), np.full(_ROUGH_POINTS, side.total / _ROUGH_POINTS), None
+
+
+def slope_measure(table: ScoreTable) -> Measure:
+    sides = (table.negatives, table.positives)
+    if not all(len(side.scores) for side in sides):
+        return Measure(math.nan, reason="only one class occurs")
+    ends = _logit(np.array([side.scores[[0, -1]] for side in sides]))
+    if ends.min() == ends.max():
+        return Measure(math.nan, reason="the score never varies")
+    if ends[:, 0].max() >= ends[:, 1].min():
+        return Measure(math.nan)
+    start = np.array([math.log(table.positives.total / table.negatives.total), 0.0])
+    if sum(len(side.scores) for side in sides) > 4 * _ROUGH_POINTS:
+        start, _ = _newton([_rough(outcome, side) for outcome, side in enumerate(sides)], start, False) or (start, 0)
+    points: _Points = [(outcome, _logits(side.scores), side.mass, side.squares) for outcome, side in enumerate(sides)]
+    if (fit := _newton(points, start, True)) is None:
+        return Measure(math.nan, reason="the classes’ scores barely overlap")
+    line, sums = fit
+    inverse = np.linalg.inv(_matrix(sums[1]))[1]
+    variance = max(float(inverse @ _matrix(noise) @ inverse) for noise in sums[2:])
+
+    def bounds(level: float, inflation: float) -> Bounds:
+        reach = z_of(level) * math.sqrt(variance * inflation)
+        return line[1] - reach, line[1] + reach
+
+    def influence(rows: Rows) -> Iterator[Array]:
+        assert rows.models[0].scores is not None
+        logits = _logit(rows.models[0].scores)
+        yield (rows.truth - _fitted(line, logits)) * (inverse[0] + inverse[1] * logits)
+
+    return Measure(line[1], math.nan, "Wald", bounds, influence=influence, variance=variance)
+
+
+def _logits(scores: Array) -> Array:
+    logits = np.empty(len(scores))
+    for start in range(0, len(scores), _BLOCK):
+        logits[start : start + _BLOCK] = _logit(scores[start : start + _BLOCK])
+    return logits
