@@ -1,0 +1,1 @@
+"""Small rules over numbers: the lead metric, the findings and the requirements."""

@@ -1,0 +1,122 @@
+"""Which metric to go by. It follows from the purpose and the data, never from which number looks best."""
+
+from collections.abc import Collection
+
+from reportgen.errors import InputError, did_you_mean, listing, quote
+from reportgen.load.plan import Plan
+from reportgen.metrics.catalogue import Metric, catalogue, find_metric, metric
+from reportgen.metrics.gaps import FEWEST_ROWS
+from reportgen.options import Options, flag
+from reportgen.result import Data, Lead, Metrics
+
+RARE_POSITIVES = 0.1
+IMBALANCE = 3
+_BY_GOAL = {
+    "few-false-alarms": ("precision", "precision_macro"),
+    "few-misses": ("recall", "recall_macro"),
+    "balance": ("f1", "f1_macro"),
+    "ranking": ("roc_auc", "roc_auc_macro"),
+    "top-of-list": ("average_precision", "average_precision_macro"),
+    "probabilities": ("brier", "log_loss"),
+    "equal-classes": ("balanced_accuracy", "balanced_accuracy"),
+}
+_BY_LIMIT = {
+    "top_share": "precision_at_top",
+    "min_recall": "precision_at_recall",
+    "min_precision": "recall_at_precision",
+}
+_COUNTERWEIGHTS = {
+    "precision": ("recall",),
+    "recall": ("precision",),
+    "specificity": ("recall",),
+    "fpr": ("recall",),
+    "average_precision": ("roc_auc",),
+    "brier": ("ece", "roc_auc", "log_loss"),
+    "log_loss": ("ece", "roc_auc", "roc_auc_macro", "brier"),
+    "precision_macro": ("recall_macro",),
+    "recall_macro": ("precision_macro",),
+    "f1_macro": ("precision_macro", "recall_macro"),
+    "precision_at_top": ("average_precision", "roc_auc"),
+    "precision_at_recall": ("average_precision",),
+    "recall_at_precision": ("average_precision",),
+}
+_USUAL = (
+    *("recall", "precision", "roc_auc", "f1", "average_precision"),
+    *("accuracy", "balanced_accuracy", "f1_macro", "roc_auc_macro", "mcc", "gini", "ks"),
+)
+
+
+def known_metric(key: str, option: str) -> Metric:
+    if found := find_metric(key.lower()):
+        return found
+    keys = [one.key for task in ("binary", "multiclass") for one in catalogue(task)]
+    hint = did_you_mean(key.lower(), keys) or f" The metrics are {listing(dict.fromkeys(keys), 80)}."
+    raise InputError(f"{option}: there is no metric {quote(key)}.{hint}")
+
+
+def check_task(record: Metric, binary: bool, option: str) -> None:
+    if record.tasks == "both" or (record.tasks == "multiclass") != binary:
+        return
+    other = record.key.rpartition("_")[0] if binary else f"{record.key}_macro"
+    raise InputError(
+        f"{option}: {quote(record.key)} is not a metric of a {'binary' if binary else 'multiclass'} model."
+        + (f" Did you mean {quote(other)}?" if find_metric(other) else "")
+    )
+
+
+def check_purpose(plan: Plan, options: Options) -> None:
+    """Refuse a purpose that this input cannot serve, before the rows are counted."""
+    for name in ("cost_fp", "cost_fn", *_BY_LIMIT):
+        if getattr(options, name) is not None and not plan.is_binary:
+            raise InputError(f"{flag(name)} is for two classes, and there are {len(plan.classes):,}. Try --goal.")
+        if getattr(options, name) is not None and name in _BY_LIMIT and plan.models[0].scores is None:
+            raise InputError(
+                f"{flag(name)} picks a threshold, which needs scores. Name them with --score, or check the labels "
+                "against a limit with --require."
+            )
+    if options.metric:
+        check_task(known_metric(options.metric, "--metric"), plan.is_binary, "--metric")
+
+
+def choose_lead(data: Data, metrics: Metrics, options: Options) -> Lead:
+    stated = _stated(data, options)
+    key, why = stated or _provisional(data, metrics)
+    if key not in metrics:
+        needs = metric(key).needs
+        lacking = "a prediction column or --threshold" if needs == "decisions" else needs
+        raise InputError(
+            f"{'--metric' if why == 'metric' else '--goal'} asks for {quote(key)}, which needs {lacking}. "
+            f"{data.name} as read gives {listing(metrics, 40)}."
+        )
+    rare = data.is_binary and data.shares[1] < RARE_POSITIVES
+    first = ("average_precision",) if key == "roc_auc" and rare else _COUNTERWEIGHTS.get(key, ())
+    usual = (*_USUAL[:2], "average_precision", *_USUAL[2:]) if rare else _USUAL
+    companions = [other for other in dict.fromkeys((*first, *usual, *metrics)) if other in metrics and other != key]
+    return Lead(key, stated is None, why, tuple(companions[:3]))
+
+
+def _stated(data: Data, options: Options) -> tuple[str, str] | None:
+    if options.metric:
+        return metric(options.metric.lower()).key, "metric"
+    if options.costs:
+        return "expected_cost", "costs"
+    for name, key in _BY_LIMIT.items():
+        if getattr(options, name):
+            return key, name
+    return (_BY_GOAL[options.goal][not data.is_binary], options.goal) if options.goal else None
+
+
+def most_are_small(cases: Collection[int]) -> bool:
+    occurring = [count for count in cases if count]
+    return 2 * sum(count < FEWEST_ROWS for count in occurring) > len(occurring)
+
+
+def _provisional(data: Data, metrics: Metrics) -> tuple[str, str]:
+    shares = [share for share in data.shares if share]
+    if "roc_auc" in metrics and (len(shares) == 2 or "accuracy" not in metrics):
+        return "roc_auc", "scores"
+    if len(shares) == 1:
+        return "accuracy", "one_class"
+    if max(shares) <= IMBALANCE * min(shares) * (1 + 1e-12):
+        return "accuracy", "even_classes"
+    return ("accuracy", "small_classes") if most_are_small(data.cases) else ("balanced_accuracy", "uneven_classes")

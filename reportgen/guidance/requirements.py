@@ -1,0 +1,124 @@
+"""Checking the result against --require rules."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from reportgen.errors import InputError, did_you_mean, listing, quote
+from reportgen.guidance.lead import check_task
+from reportgen.guidance.rules import ANY, Rule
+from reportgen.load.conventions import plain_name
+from reportgen.load.labels import ClassFinder
+from reportgen.load.plan import Plan
+from reportgen.load.reading import Settled
+from reportgen.load.values import spelling
+from reportgen.metrics.catalogue import metric
+from reportgen.metrics.gaps import FEWEST_ROWS
+from reportgen.result import Difference, Estimate, Group, Requirement, Result
+
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class _Subject:
+    name: str | None
+    figure: Estimate | Difference | None
+    large_enough: bool = True
+
+
+def check_rules(rules: Sequence[Rule], settled: Settled) -> None:
+    """Refuse rules that cannot be meant for this input, before the rows are counted."""
+    plan, truth = settled.plan, settled.reading.choice("truth")
+    if rules and truth and truth.why == "elimination":
+        raise InputError(
+            f"Column {quote(truth.columns[0])} was only assumed to be the truth, which is too weak a ground for "
+            f"--require. Confirm it with --truth {quote(truth.columns[0])}."
+        )
+    for rule in rules:
+        if rule.label is None:
+            check_task(metric(rule.metric), plan.is_binary, rule.option)
+        elif metric(rule.metric).tasks != "classes":
+            raise InputError(f"{rule.option}: {rule.metric} has no value for a single class.")
+        elif not rule.every and ClassFinder(plan.classes)(rule.label) is None:
+            raise _unknown(rule, "class", rule.label, plan.classes)
+        _check_slice(rule, plan)
+
+
+def _check_slice(rule: Rule, plan: Plan) -> None:
+    if len(rule.where) > 2 or len(dict(rule.where)) < len(rule.where):
+        raise InputError(f"{rule.option}: a slice is a value of one column, or of two different ones.")
+    for column, value in rule.where:
+        values = next(one.values for one in plan.groupings if plain_name(one.column) == column)
+        if not (rule.every and value == ANY) and spelling(value) not in values:
+            raise _unknown(rule, "slice", value, values)
+
+
+def _unknown(rule: Rule, kind: str, name: str, known: Sequence[str]) -> InputError:
+    return InputError(
+        f"{rule.option}: there is no {kind} {quote(name)} among {listing(known)}.{did_you_mean(name, known)}"
+    )
+
+
+def _is_in(rule: Rule, group: Group) -> bool:
+    where = {plain_name(column): value for column, value in group.where.items()}
+    return where.keys() == dict(rule.where).keys() and all(
+        (rule.every and value == ANY) or where[column] == spelling(value) for column, value in rule.where
+    )
+
+
+def _subjects(rule: Rule, result: Result) -> list[_Subject]:
+    key, model = rule.metric, result.model
+    if rule.against == "vs_compared":
+        return [_Subject(None, result.comparisons[0].metrics.get(key))]
+    if rule.against and (previous := result.latest_previous):
+        return [_Subject(None, previous.changes.get(key))]
+    if rule.where:
+        chosen = [group for group in model.slices if _is_in(rule, group)]
+        return [_Subject(one.name, one.metrics.get(key), key in one.judged or key not in one.metrics) for one in chosen]
+    if rule.label is not None:
+        label = ClassFinder(result.data.classes)(rule.label)
+        classes = [one for one in model.per_class if rule.every or one.label == label]
+        return [_Subject(one.label, one.metrics.get(key), one.cases >= FEWEST_ROWS) for one in classes]
+    return [_Subject(None, model.metrics.get(key))]
+
+
+def _margin(rule: Rule, value: float | None) -> float:
+    """How far a value is on the passing side."""
+    if value is None:
+        return -float("inf")
+    return value - rule.limit if rule.operator.startswith(">") else rule.limit - value
+
+
+def _holds(rule: Rule, value: float | None) -> bool:
+    return _margin(rule, value) >= -_ROUNDING if rule.operator.endswith("=") else _margin(rule, value) > _ROUNDING
+
+
+def judge(rule: Rule, result: Result) -> Requirement:
+    subjects = _subjects(rule, result)
+    judged = [subject for subject in subjects if subject.large_enough or not rule.every]
+    skipped = tuple(str(subject.name) for subject in subjects if rule.every and not subject.large_enough)
+    if not judged:
+        return Requirement(
+            rule.text, rule.metric, "fail", None, rule.operator, rule.limit, None, skipped, reason="too_few"
+        )
+
+    def value_of(subject: _Subject, end: str = rule.end) -> float | None:
+        return getattr(subject.figure, end, None)
+
+    def unsure(subject: _Subject) -> bool:
+        return _holds(rule, value_of(subject, "low")) != _holds(rule, value_of(subject, "high"))
+
+    worst = min(judged, key=lambda subject: _margin(rule, value_of(subject)))
+    failing = [subject for subject in judged if not _holds(rule, value_of(subject))]
+    within_noise = all(map(unsure, failing)) if failing else any(map(unsure, judged))
+    return Requirement(
+        rule=rule.text,
+        metric=rule.metric,
+        status="fail" if failing else "pass",
+        value=value_of(worst),
+        operator=rule.operator,
+        limit=rule.limit,
+        where=worst.name if rule.every else None,
+        skipped=skipped,
+        within_noise=within_noise,
+        reason="not_available" if worst.figure is None else "undefined" if value_of(worst) is None else None,
+    )

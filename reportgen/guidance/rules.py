@@ -1,0 +1,94 @@
+"""Reading --require rules. They are parsed, never evaluated as code."""
+
+import re
+from dataclasses import dataclass
+
+from reportgen.errors import InputError, did_you_mean, quote
+from reportgen.guidance.lead import known_metric
+from reportgen.load.conventions import plain_name
+from reportgen.metrics.catalogue import sign
+from reportgen.options import Options
+
+ANY = "*"
+_RULE = re.compile(
+    r"\s*(?P<key>f\d+\.\d+\w*|\w+)\s*(?:\[(?P<target>.+)\])?(?P<suffixes>(?:\.[a-z_]+)*)\s*(?P<operator>>=|<=|>|<|≥|≤)"
+    r"\s*(?P<limit>[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,2})?)\s*(?P<percent>%?)\s*",
+    re.I,
+)
+_SUFFIXES = re.compile(r"(?:\.(?P<against>vs_previous|vs_compared))?(?:\.(?P<end>low|high))?")
+
+
+@dataclass(frozen=True)
+class Rule:
+    text: str
+    metric: str
+    operator: str
+    limit: float
+    end: str = "value"
+    against: str | None = None
+    label: str | None = None
+    """A class, or ANY."""
+    where: tuple[tuple[str, str], ...] = ()
+    """Slice columns by their plain names, each with a value or ANY."""
+    every: bool = False
+
+    @property
+    def option(self) -> str:
+        return f"--require {quote(self.text)}"
+
+
+def parse_rule(text: str, options: Options) -> Rule:
+    option = f"--require {quote(text)}"
+    if not (match := _RULE.fullmatch(text)):
+        raise InputError(
+            f"{option} is not a rule. Expected a metric, one of >= <= > <, and a number, such as 'recall >= 0.8', "
+            "'recall[cat].low > 0.7' or 'roc_auc.vs_previous >= -0.01'."
+        )
+    record = known_metric(match["key"], option)
+    if not (suffixes := _SUFFIXES.fullmatch(match["suffixes"].lower())):
+        hint = did_you_mean(match["suffixes"], (".low", ".high", ".vs_previous", ".vs_compared", ".vs_compared.low"))
+        raise InputError(f"{option}: expected .vs_previous or .vs_compared, then .low or .high.{hint}")
+    limit = float(match["limit"]) / (100 if match["percent"] else 1)
+    against, end = suffixes["against"], suffixes["end"] or "value"
+    problems = {
+        "it needs an earlier report. Add --previous": against == "vs_previous" and not options.previous,
+        "it needs another model. Add --compare or --compare-file": against == "vs_compared"
+        and not (options.compare or options.compare_file),
+        "a difference is tested on all rows, not on a class or a slice": against and match["target"],
+        f"{record.key} has a noise level in place of an interval": record.key in ("ks", "ece")
+        and (end != "value" or against == "vs_compared"),
+        f"models are not compared on {record.key}": against == "vs_compared" and not sign(record.key),
+        f"{record.key} lies within {record.range[0]:g} to {record.range[1]:g}": not against
+        and not record.range[0] <= limit <= record.range[1],
+    }
+    if problem := next((problem for problem, applies in problems.items() if applies), None):
+        raise InputError(f"{option}: {problem}.")
+    operator = {"≥": ">=", "≤": "<="}.get(match["operator"], match["operator"])
+    target = (match["target"] or "").strip()
+    if "=" in target and not re.fullmatch(r"\"[^\"]*\"|'[^']*'", target):
+        conditions = _conditions(target, options, option)
+        where = tuple((column, _unquoted(value)) for column, value in conditions)
+        return Rule(text, record.key, operator, limit, end, where=where, every=any(v == ANY for _, v in conditions))
+    return Rule(text, record.key, operator, limit, end, against, _unquoted(target) or None, every=target == ANY)
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'" else text
+
+
+def _conditions(target: str, options: Options, option: str) -> list[tuple[str, str]]:
+    """A comma starts a second condition only where a slice column follows it, since a value may hold one."""
+    columns = {plain_name(column) for column in options.slice}
+    conditions: list[tuple[str, str]] = []
+    for part in target.split(","):
+        column, equals, value = part.partition("=")
+        if equals and plain_name(column) in columns:
+            conditions.append((plain_name(column), value))
+        elif conditions:
+            conditions[-1] = (conditions[-1][0], f"{conditions[-1][1]},{part}")
+        else:
+            raise InputError(
+                f"{option}: {quote(column.strip())} is not a --slice column.{did_you_mean(column, options.slice)} "
+                f'Add it with --slice; or, if a class is meant, quote it: ["{target}"].'
+            )
+    return [(column, value.strip()) for column, value in conditions]
