@@ -1,0 +1,1 @@
+"""Numbers to charts. A chart is first described as data, and then drawn by matplotlib as SVG."""

@@ -1,0 +1,181 @@
+"""Which charts a result has, and what each shows."""
+
+from datetime import date
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from reportgen.evidence import Calibration, Curve, Features
+from reportgen.plots.chart import HALF, STRIP, WIDE, Chart, Mark
+from reportgen.result import Estimate, Result
+
+SERIES = 6
+"""How many lines the palette tells apart, by colour and by dash."""
+MOST_TICKS = 7
+_DIAGONAL = Mark("line", (0, 1), (0, 1), "chance")
+
+
+def series(place: int) -> str:
+    return f"series{place}" if place < SERIES else "faint"
+
+
+def describe_charts(result: Result) -> dict[str, Chart]:
+    evidence = result.evidence
+    charts: dict[str, Chart] = {}
+    if (0, 1) in evidence.curves and result.data.is_binary:
+        charts |= _binary_ranking(result, evidence.curves[0, 1]) | _threshold(result)
+        if len(evidence.curves) > 1:
+            overlaid = _overlaid([evidence.curves.get((model, 1)) for model in range(len(result.models))], result)
+            charts |= {f"compared_{name}": chart for name, chart in overlaid.items()}
+    elif evidence.curves and not result.data.is_binary:
+        charts |= _overlaid(list(evidence.curves.values()), result)
+    if evidence.gains:
+        ideal = Mark("line", (0, result.data.shares[1], 1), (0, 1, 1), "reference")
+        marks = (_DIAGONAL, ideal, Mark("line", *evidence.gains, "series0"))
+        charts["gains"] = Chart(marks, x_format="percent", y_format="percent")
+    if evidence.calibration:
+        charts["reliability"] = _reliability(evidence.calibration)
+    if result.model.periods:
+        charts |= _periods(result)
+    if evidence.features and len(evidence.features.truth):
+        charts |= _feature_pairs(evidence.features)
+    return charts
+
+
+def _steps(curve: Curve, values: Any) -> tuple[Any, Any]:
+    """Precision holds back to the recall before it, as in the sum that average precision is."""
+    return np.repeat(curve.recall, 2)[1:-1], np.repeat(values[1:], 2)
+
+
+def _level(height: float, style: str, span: tuple[float, float] = (0, 1)) -> Mark:
+    return Mark("line", span, (height, height), style)
+
+
+def _binary_ranking(result: Result, curve: Curve) -> dict[str, Chart]:
+    low, high = (_steps(curve, end)[1] for end in curve.precision_band)
+    recall, precision = _steps(curve, curve.precision)
+    roc = [Mark("band", curve.fpr, curve.recall_band[0], "band", curve.recall_band[1]), _DIAGONAL]
+    pr = [Mark("band", recall, low, "band", high), _level(result.data.shares[1], "chance")]
+    roc.append(Mark("line", curve.fpr, curve.recall, "series0"))
+    pr.append(Mark("line", recall, precision, "series0"))
+    for style, holder in (("now", result.model), ("advice", result.model.recommended)):
+        if holder and "recall" in holder.metrics:
+            rates = {key: [holder.metrics[key].value] for key in ("fpr", "recall", "precision")}
+            roc.append(Mark("dots", rates["fpr"], rates["recall"], style))
+            pr.append(Mark("dots", rates["recall"], rates["precision"], style))
+    assert result.evidence.histogram
+    edges, negatives, positives = result.evidence.histogram
+    top = max(negatives.max(), positives.max()) * 1.05
+    bars = (Mark("bars", edges, negatives, "negatives"), Mark("bars", edges, positives, "positives"))
+    return {
+        "roc": Chart(tuple(roc)),
+        "pr": Chart(tuple(pr)),
+        "scores": Chart(bars + _cuts(result, (0, top)), (edges[0], edges[-1]), (0, top), WIDE, y_format="percent"),
+    }
+
+
+def _marked(result: Result) -> dict[str, float]:
+    advice = result.model.recommended
+    marked = {"now": result.evidence.operating_threshold, "advice": advice.shown if advice else None}
+    return {style: threshold for style, threshold in marked.items() if threshold is not None}
+
+
+def _cuts(result: Result, span: tuple[float, float]) -> tuple[Mark, ...]:
+    return tuple(Mark("line", (cut, cut), span, f"{style}_rule") for style, cut in _marked(result).items())
+
+
+def _threshold(result: Result) -> dict[str, Chart]:
+    sweep, decision = result.evidence.sweep, result.evidence.decision
+    assert sweep
+    span = sweep.thresholds[0], sweep.thresholds[-1]
+    rates = (sweep.recall, sweep.precision, sweep.f1, sweep.flagged)
+    lines = tuple(Mark("line", sweep.thresholds, rate, series(place)) for place, rate in enumerate(rates))
+    charts = {"sweep": Chart(_cuts(result, (0, 1)) + lines[::-1], span)}
+    if sweep.cost is not None:
+        trivial = result.model.metrics["expected_cost"].baseline if "expected_cost" in result.model.metrics else None
+        at_cuts = np.interp(list(_marked(result).values()), sweep.thresholds, sweep.cost)
+        top = 1.15 * max(trivial or sweep.cost.max(), *at_cuts, sweep.cost.min() * 1.5)
+        marks = (_level(trivial or 0, "chance", span), *_cuts(result, (0, top)))
+        charts["cost"] = Chart((*marks, Mark("line", sweep.thresholds, sweep.cost, "series0")), span, (0, top))
+    if decision:
+        top = result.data.shares[1] * 1.05
+        flag_all = Mark("line", decision.thresholds, decision.flag_all, "reference")
+        marks = (_level(0, "chance"), flag_all, Mark("line", decision.thresholds, decision.model, "series0"))
+        charts["decision"] = Chart(marks, span, (-top / 5, top), WIDE if "cost" in charts else HALF)
+    return charts
+
+
+def _overlaid(curves: list[Curve | None], result: Result) -> dict[str, Chart]:
+    drawn = [(series(place), curve) for place, curve in enumerate(curves) if curve][::-1]
+    roc = [Mark("line", curve.fpr, curve.recall, style) for style, curve in drawn]
+    pr = [Mark("line", *_steps(curve, curve.precision), style) for style, curve in drawn]
+    chance = [_level(result.data.shares[1], "chance")] if result.data.is_binary else []
+    return {"roc": Chart((_DIAGONAL, *roc)), "pr": Chart((*chance, *pr))}
+
+
+def _reliability(calibration: Calibration) -> Chart:
+    band = Mark("band", calibration.scores, calibration.band[0], "noise", calibration.band[1])
+    line = Mark("line" if len(calibration.scores) > 2 else "dots", calibration.scores, calibration.rates, "series0")
+    reach = max(calibration.scores.max(), calibration.rates.max())
+    top = next((top for top in (0.05, 0.1, 0.2, 0.5) if reach < top), 1)
+    return Chart((band, _DIAGONAL, line), (0, top), (0, top), x_format="percent", y_format="percent")
+
+
+def _whiskers(places: Any, figures: list[Estimate], style: str) -> tuple[Mark, Mark]:
+    value, low, high = np.array([(one.value, one.low, one.high) for one in figures], float).reshape(-1, 3).T
+    return Mark("whiskers", places, low, style, high), Mark("dots", places, value, style)
+
+
+def _periods(result: Result) -> dict[str, Chart]:
+    periods = result.model.periods
+    days = np.array([date.fromisoformat(period.name).toordinal() for period in periods], float)
+    step = np.diff(days).min() if len(days) > 1 else 1
+    span = days[0] - 0.7 * step, days[-1] + 0.7 * step
+    named = days[0] + np.linspace(0.04, 0.96, MOST_TICKS) * (days[-1] - days[0])
+    ticks = tuple((days[at], periods[at].name) for at in _apart(days, named, span))
+    charts = {}
+    for name, key in zip(("periods", "periods_drop"), result.followed_metrics, strict=False):
+        marks: list[Mark] = [_level(result.model.metrics[key].value or np.nan, "chance", span)]
+        for style, weak in (("series0", False), ("advice", True)):
+            chosen = [at for at, one in enumerate(periods) if bool(one.gap) == weak and key in one.metrics]
+            marks += _whiskers(days[chosen], [periods[at].metrics[key] for at in chosen], style)
+        heights = np.concatenate([np.ravel(part) for mark in marks for part in (mark.y, mark.top) if part is not None])
+        low, high = (np.nanmin(heights), np.nanmax(heights)) if np.isfinite(heights).any() else (0, 1)
+        pad = (high - low) * 0.06 or 0.05
+        charts[name] = Chart(tuple(marks), span, (low - pad, high + pad), WIDE, x_ticks=ticks)
+    rows = np.array([period.rows for period in periods])
+    edges = np.column_stack([days - 0.35 * step, days + 0.35 * step]).ravel()
+    bars = Mark("bars", edges, np.column_stack([rows, 0 * rows]).ravel()[:-1], "negatives")
+    charts["volume"] = Chart((bars,), span, (0, rows.max() * 1.05), STRIP, y_format="count", x_ticks=ticks)
+    if result.data.is_binary:
+        shares = np.array([period.prevalence for period in periods], float)
+        line = (Mark("line", days, shares, "series2"), Mark("dots", days, shares, "series2"))
+        charts["prevalence"] = Chart(line, span, (0, shares.max() * 1.15 or 1), STRIP, "number", "percent", ticks)
+    return charts
+
+
+def _apart(days: Any, wanted: Any, span: tuple[float, float]) -> list[int]:
+    """The periods nearest to the wanted days, less any whose label would touch the one before."""
+    chosen: list[int] = []
+    for at in np.abs(days - wanted[:, np.newaxis]).argmin(axis=1).tolist():
+        if not chosen or days[at] - days[chosen[-1]] > (span[1] - span[0]) / 9:
+            chosen.append(at)
+    return chosen
+
+
+def _feature_pairs(features: Features) -> dict[str, Chart]:
+    low, high = features.values.min(axis=0), features.values.max(axis=0)
+    pad = np.where(high > low, (high - low) * 0.06, 1)
+    spans = list(zip(low - pad, high + pad, strict=True))
+    charts = {}
+    for across, up in combinations(range(len(features.names)), 2):
+        x, y = features.values[:, across], features.values[:, up]
+        members = [features.truth == label for label in features.classes]
+        marks = [
+            Mark("dots", x[rows], y[rows], f"class{place}" if place < SERIES else "other_class")
+            for place, rows in enumerate(members)
+        ]
+        marks.append(Mark("dots", x[features.wrong], y[features.wrong], "error"))
+        charts[f"features_{across}_{up}"] = Chart(tuple(marks), spans[across], spans[up])
+    return charts

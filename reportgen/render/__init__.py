@@ -1,0 +1,1 @@
+"""The result as documents: HTML, PDF, Markdown, JSON and the terminal summary."""

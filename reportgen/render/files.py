@@ -1,0 +1,56 @@
+"""Writing outputs whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from reportgen.errors import InputError, OutputError
+from reportgen.options import Options
+
+ENDINGS = (".pdf", ".html", ".htm", ".json", ".md")
+
+
+def inputs_of(data: Any, options: Options) -> list[Path]:
+    """What must never be overwritten. An earlier report may be, since it is read first."""
+    paths = (data, *options.compare_file, options.notes, options.logo, options.config)
+    return [Path(path).expanduser().resolve() for path in paths if isinstance(path, str | os.PathLike)]
+
+
+def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
+    for output in outputs:
+        target = output.resolve()
+        for source in inputs:
+            if target.is_relative_to(source) or (target.exists() and source.exists() and target.samefile(source)):
+                raise InputError(
+                    f"The output {output} would overwrite or join the input {source.name}. Write elsewhere."
+                )
+        if output.suffix.lower() not in ENDINGS:
+            raise InputError(f"The output {output} must end in .pdf, .html, .json or .md, which picks its format.")
+        if not target.parent.is_dir():
+            raise OutputError(f"Cannot write {output}: there is no folder {output.parent}.")
+        if target.exists() and not target.is_file():
+            raise OutputError(f"Cannot write {output}: it is a folder or a device.")
+
+
+def write_whole(contents: Mapping[Path, bytes]) -> None:
+    """Every file is on disk under a hidden name before any takes the place of an earlier one."""
+    drafts = {path: path.resolve().with_name(f".reportgen-{secrets.token_hex(6)}.tmp") for path in contents}
+    try:
+        for path, draft in drafts.items():
+            with draft.open("xb") as stream:
+                stream.write(contents[path])
+                stream.flush()
+                os.fsync(stream.fileno())
+            if path.exists():
+                shutil.copymode(path, draft)
+        for path, draft in drafts.items():
+            draft.replace(path.resolve())
+    except OSError as error:
+        raise OutputError(f"Cannot write {path}: {error.strerror}.") from None
+    finally:
+        for draft in drafts.values():
+            if draft.exists():
+                draft.unlink()

@@ -1,0 +1,92 @@
+"""A team's own additions to the report: notes, logo and templates. They are read before any work is done."""
+
+import base64
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+from markupsafe import Markup
+
+from reportgen.assets import TEMPLATES
+from reportgen.errors import InputError, did_you_mean, printable
+from reportgen.options import Options
+
+LARGEST_NOTES = 1_000_000
+LARGEST_SVG_LOGO = 300_000
+LOGO_PIXELS = (720, 200)
+
+
+@dataclass(frozen=True)
+class HouseStyle:
+    notes: Markup | None = None
+    logo: str | None = None
+    template_dir: Path | None = None
+
+
+def data_url(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def read_house_style(options: Options) -> HouseStyle:
+    try:
+        return HouseStyle(
+            _notes(options.notes) if options.notes else None,
+            _logo(options.logo) if options.logo else None,
+            _template_dir(options.template_dir) if options.template_dir else None,
+        )
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
+
+
+def _notes(path: Path) -> Markup:
+    from markdown_it import MarkdownIt
+
+    if path.stat().st_size > LARGEST_NOTES:
+        raise InputError(f"{path.name} is over the limit of 1 MB for --notes.")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeError:
+        raise InputError(f"{path.name} is not UTF-8 text. Save the notes as UTF-8.") from None
+    # An image would have to be fetched, so it is shown as its link.
+    markdown = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
+    tokens = markdown.parse("\n".join(printable(line.expandtabs(4)) for line in text.splitlines()))
+    headings = [token for token in tokens if token.type.startswith("heading")]
+    top = min((int(token.tag[1]) for token in headings), default=3)
+    for token in headings:
+        token.tag = f"h{min(int(token.tag[1]) - top + 3, 6)}"
+    return Markup(markdown.renderer.render(tokens, markdown.options, {}))
+
+
+def _logo(path: Path) -> str:
+    from xml.etree import ElementTree
+
+    from PIL import Image
+
+    content = path.read_bytes()
+    try:
+        if path.suffix.lower() == ".svg":
+            if len(content) > LARGEST_SVG_LOGO:
+                raise InputError(f"{path.name} is over the limit of 300 kB for an SVG logo. Save it as PNG.")
+            ElementTree.fromstring(content)
+            return data_url("image/svg+xml", content)
+        image = Image.open(io.BytesIO(content), formats=("PNG", "JPEG", "GIF", "WEBP")).convert("RGBA")
+    except (OSError, SyntaxError, Image.DecompressionBombError):
+        raise InputError(f"{path.name} is damaged, or is no PNG, JPEG or SVG image, which --logo takes.") from None
+    image.thumbnail(LOGO_PIXELS)
+    image.save(small := io.BytesIO(), "PNG", icc_profile=None)
+    return data_url("image/png", small.getvalue())
+
+
+def _template_dir(folder: Path) -> Path:
+    def names(root: Path) -> list[str]:
+        return [path.relative_to(root).as_posix() for path in sorted(root.rglob("*")) if path.suffix in (".j2", ".css")]
+
+    if not folder.is_dir():
+        raise InputError(f"--template-dir {folder} is not a folder.")
+    own, built_in = names(folder), names(TEMPLATES)
+    if not set(own) & set(built_in):
+        raise InputError(
+            f"--template-dir {folder} replaces no template.{did_you_mean(own[0], built_in) if own else ''} "
+            f"The templates are {', '.join(built_in)}."
+        )
+    return folder.resolve()

@@ -1,0 +1,113 @@
+"""HTML to tagged PDF/A-3, with the JSON attached. Nothing but data: URLs is ever fetched."""
+
+import io
+import logging
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from datetime import datetime
+from types import ModuleType
+from typing import Any
+
+from reportgen.errors import OutputError
+from reportgen.load.reports import ATTACHMENT
+
+PANGO_HELP = (
+    "PDF needs the Pango library, which is missing; HTML works without it. To install it:\n"
+    "  Debian, Ubuntu: apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0\n"
+    "  Fedora, Arch:   dnf install pango, or pacman -S pango\n"
+    "  macOS:          brew install weasyprint\n"
+    "  Windows:        in MSYS2, pacman -S mingw-w64-x86_64-pango"
+)
+END_OF_PAGE_ONE = "end-of-page-one"
+
+
+def load_weasyprint() -> ModuleType:
+    try:
+        with redirect_stdout(io.StringIO()):  # It prints its own advice there, where the JSON may be going.
+            import weasyprint
+    except OSError:
+        raise OutputError(PANGO_HELP) from None
+    return weasyprint  # type: ignore[no-any-return, unused-ignore]
+
+
+class _Listener(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.messages: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.messages.append(record.getMessage())
+
+
+@contextmanager
+def _listening() -> Iterator[list[str]]:
+    """WeasyPrint only logs a chart that it cannot draw, or a letter that no font has."""
+    logger, listener = logging.getLogger("weasyprint"), _Listener()
+    level, propagate = logger.level, logger.propagate
+    logger.addHandler(listener)
+    logger.setLevel(logging.WARNING)
+    logger.propagate = False
+    try:
+        yield listener.messages
+    finally:
+        logger.removeHandler(listener)
+        logger.setLevel(level)
+        logger.propagate = propagate
+
+
+def to_pdf(page: Callable[[int, bool], str], rooms: range, attached: bytes, created: str) -> tuple[bytes, list[str]]:
+    """`page` gives the HTML with page one at a degree of tightness, or page one alone. Returns warnings too."""
+    weasyprint = load_weasyprint()
+    from weasyprint.text.fonts import FontConfiguration
+    from weasyprint.urls import URLFetcher
+
+    fonts, options = FontConfiguration(), {"pdf_variant": "pdf/a-3a", "pdf_tags": True}
+
+    def lay_out(room: int, alone: bool) -> Any:
+        source = weasyprint.HTML(string=page(room, alone), url_fetcher=URLFetcher(allowed_protocols={"data"}))
+        return source.render(font_config=fonts, **options)
+
+    def overflows(document: Any) -> bool:
+        return any(END_OF_PAGE_ONE in later.anchors for later in document.pages[1:])
+
+    with _listening() as messages:
+        document = lay_out(rooms[0], False)
+        if overflows(document):
+            document = lay_out(
+                next((room for room in rooms[1:] if not overflows(lay_out(room, True))), rooms[-1]), False
+            )
+        moment = datetime.fromisoformat(created)
+        attachment = weasyprint.Attachment(
+            string=attached,
+            name=ATTACHMENT,
+            description="The figures of this report",
+            created=moment,
+            modified=moment,
+            relationship="Data",
+        )
+        content = document.write_pdf(attachments=[attachment], **options)
+    if failure := next((text for text in messages if re.match("Failed to (render|load) .*data:", text, re.S)), None):
+        raise OutputError(f"An image could not be drawn in the PDF: {failure[:40]}…{failure[-120:]}")
+    return content, _warnings(messages)
+
+
+def _warnings(messages: list[str]) -> list[str]:
+    warnings = []
+    codes = {code for text in messages if ".notdef" in text for code in re.findall(r"U\+([0-9A-F]{4,6})", text)}
+    if letters := sorted(chr(int(code, 16)) for code in codes):
+        packages = sorted({_font_package(letter) for letter in letters})
+        warnings.append(
+            f"No installed font has {''.join(letters[:8])}, so the PDF shows boxes there. "
+            f"Install {' and '.join(packages)}, or another font for that script."
+        )
+    if any(text.startswith("Failed to load") for text in messages):
+        warnings.append("A logo or template refers to a file or an address. Nothing is fetched, so the PDF lacks it.")
+    return warnings
+
+
+def _font_package(letter: str) -> str:
+    if ord(letter) >= 0x1F000 and unicodedata.category(letter) == "So":
+        return "fonts-noto-color-emoji"
+    return "fonts-noto-cjk" if unicodedata.east_asian_width(letter) in "WF" else "fonts-noto-core"

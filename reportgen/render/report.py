@@ -1,0 +1,96 @@
+"""One result in every format."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
+
+from reportgen.assets import TEMPLATES
+from reportgen.plots.charts import SERIES, describe_charts
+from reportgen.plots.painter import Draw, Images, draw_here
+from reportgen.render import formats
+from reportgen.render.accounts import fixing_flags, stated_flags
+from reportgen.render.document import Json, for_the_page, to_document, to_json
+from reportgen.render.house_style import HouseStyle, data_url
+from reportgen.render.pdf import load_weasyprint, to_pdf
+from reportgen.render.templating import blaming, data_context, environment
+from reportgen.render.view import ROOMS, View
+from reportgen.result import Result
+
+FONTS = {400: "Inter-Regular.otf", 600: "Inter-SemiBold.otf"}
+
+
+class Report:
+    def __init__(self, result: Result, style: HouseStyle, draw: Draw | None = None) -> None:
+        self.result, self._style, self._view = result, style, View(result)
+        self._templates = environment(style.template_dir)
+        self.warnings: list[str] = []
+        # Another process starts on the charts at once; this one draws them only if they are needed.
+        self._ordered: Callable[[], Images] | None = draw(describe_charts(result)) if draw else None
+        self._context = data_context(result.data, result.options) | {
+            "result": result,
+            "model": result.model,
+            "m": result.model.metrics,
+            "lead": result.lead,
+            "evidence": result.evidence,
+            "view": self._view,
+        }
+
+    def as_bytes(self, ending: str) -> bytes:
+        with blaming(self._style.template_dir):
+            match ending.lower():
+                case ".json":
+                    return (to_json(self.document(), indent=2) + "\n").encode()
+                case ".md":
+                    return self._render("summary.md.j2").encode()
+                case ".pdf":
+                    return self._pdf()
+                case _:
+                    return self._page(self._view.likely_room(), embedded=Markup(for_the_page(self.document()))).encode()
+
+    def document(self) -> Json:
+        with blaming(self._style.template_dir):
+            findings: Any = self._templates.get_template("words/findings.j2").make_module(self._context)
+            advice: Any = self._templates.get_template("words/lead.j2").make_module(self._context)
+            messages = [formats.plain(findings.finding(one)) for one in self.result.findings]
+            return to_document(self.result, formats.plain(advice.reason()), messages)
+
+    def summary(self, written: Sequence[Path] = (), quiet: bool = False) -> str:
+        with blaming(self._style.template_dir):
+            return self._render("terminal.txt.j2", written=written, quiet=quiet).strip()
+
+    def _render(self, name: str, **more: Any) -> str:
+        return self._templates.get_template(name).render(self._context | more)
+
+    @cached_property
+    def _images(self) -> dict[str, str]:
+        images = (self._ordered or draw_here(describe_charts(self.result)))()
+        return {name: data_url("image/svg+xml", image) for name, image in images.items()}
+
+    def _page(self, room: int, alone: bool = False, embedded: Markup | None = None) -> str:
+        assert self._templates.loader
+        return self._render(
+            "report.html.j2",
+            room=ROOMS[room],
+            only_page_one=alone,
+            embedded=embedded,
+            charts=self._images,
+            series=SERIES,
+            house=self._style,
+            stylesheet=Markup(self._templates.loader.get_source(self._templates, "style.css")[0]),
+            fonts={
+                weight: data_url("font/otf", (TEMPLATES / "fonts" / name).read_bytes())
+                for weight, name in FONTS.items()
+            },
+            fixing_flags=fixing_flags(self.result.data, self.result.options),
+            stated_flags=stated_flags(self.result.options),
+        )
+
+    def _pdf(self) -> bytes:
+        load_weasyprint()
+        rooms = range(self._view.likely_room(), len(ROOMS))
+        content, warnings = to_pdf(self._page, rooms, to_json(self.document()).encode(), self.result.provenance.created)
+        self.warnings += warnings
+        return content

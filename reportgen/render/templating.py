@@ -1,0 +1,68 @@
+"""The Jinja environment, and the names that templates can use."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from reportgen.assets import TEMPLATES
+from reportgen.errors import InputError
+from reportgen.metrics import catalogue
+from reportgen.options import Options
+from reportgen.render import formats
+from reportgen.render.view import Scale
+from reportgen.result import Data
+
+_FILTERS = (
+    *("number", "value", "interval", "like", "percent", "about", "plural", "in_every", "cut", "p_value"),
+    *("plain", "markdown", "one_line", "shorten", "compact"),
+)
+
+
+@jinja2.pass_context
+def _name(context: Any, text: str, longest: int = formats.LONGEST_LABEL) -> Markup:
+    """A user's text, short enough to fit and kept apart from the direction of the text around it."""
+    short = context["short_names"].get(text) or formats.shorten(formats.one_line(text), longest)
+    return Markup("<bdi>{}</bdi>").format(short)
+
+
+@jinja2.pass_context
+def _label(context: Any, text: str) -> Markup:
+    return Markup("“{}”").format(_name(context, text))
+
+
+@lru_cache(maxsize=8)
+def environment(own: Path | None) -> jinja2.Environment:
+    found = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([own, TEMPLATES] if own else [TEMPLATES], encoding="utf-8-sig"),
+        autoescape=lambda name: not str(name).endswith((".txt.j2", ".md.j2", ".toml.j2")),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        optimized=False,
+    )
+    found.filters.update({name: getattr(formats, name) for name in _FILTERS})
+    found.filters.update(amount=formats.count, name=_name, label=_label, in_sentence=catalogue.in_sentence)
+    found.tests.update(starting_with=str.startswith)
+    found.globals.update(metric=catalogue.metric, sign=catalogue.sign, Scale=Scale)
+    return found
+
+
+def data_context(data: Data, options: Options) -> dict[str, Any]:
+    return {"data": data, "options": options, "short_names": formats.short_names(data.classes)}
+
+
+@contextmanager
+def blaming(own: Path | None) -> Iterator[None]:
+    """With a team's own templates in play, a template error is theirs to mend, and no bug."""
+    try:
+        yield
+    except (jinja2.TemplateError, UnicodeError) as error:
+        if own is None:
+            raise
+        place = f"{error.name}, line {error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else "a template"
+        raise InputError(f"--template-dir {own.name}: {place}: {error}") from None
