@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint setup pango
+
+demo: setup
+	mkdir -p demo
+	$(BIN)/reportgen build sample_data/breast_cancer.csv --positive malignant --compare dummy \
+		--title "Breast cancer, support vector classifier" -o demo/breast_cancer.pdf -o demo/breast_cancer.html
+	$(BIN)/reportgen build sample_data/iris.csv --title "Iris, decision tree" \
+		--feature sepal_length --feature sepal_width --feature petal_length --feature petal_width \
+		-o demo/iris.pdf -o demo/iris.html
+	$(BIN)/reportgen build sample_data/digits.parquet --title "Digits, logistic regression" \
+		-o demo/digits.pdf -o demo/digits.html
+	$(BIN)/reportgen build sample_data/purchases_synthetic.parquet --config sample_data/purchases.toml \
+		-o demo/purchases.pdf -o demo/purchases.html
+
+test: setup
+	$(BIN)/python -m pytest -q -n auto
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+setup: .venv/installed pango
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@
+
+pango: .venv/installed
+	@$(BIN)/python -c "import weasyprint" >/dev/null 2>&1 || sh .ci/install-pango

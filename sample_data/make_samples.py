@@ -1,0 +1,84 @@
+"""Write the sample files again. Usage: python sample_data/make_samples.py
+
+Three come from real models on the data that scikit-learn bundles. The purchases are synthetic.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn import datasets
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold, cross_val_predict, train_test_split
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+HERE = Path(__file__).parent
+
+
+def iris() -> pd.DataFrame:
+    data = datasets.load_iris()
+    train, test, train_truth, truth = train_test_split(data.data, data.target, test_size=0.2, random_state=314)
+    pred = DecisionTreeClassifier(random_state=314).fit(train, train_truth).predict(test)
+    frame = pd.DataFrame(test, columns=["sepal_length", "sepal_width", "petal_length", "petal_width"])
+    return frame.assign(y_true=data.target_names[truth], y_pred=data.target_names[pred])
+
+
+def breast_cancer() -> pd.DataFrame:
+    data = datasets.load_breast_cancer()
+    train, test, train_truth, truth = train_test_split(data.data, data.target, random_state=0)
+    model = SVC().fit(train, train_truth)
+    dummy = DummyClassifier(strategy="most_frequent").fit(train, train_truth)
+    return pd.DataFrame(
+        {
+            "y_true": data.target_names[truth],
+            "y_pred": data.target_names[model.predict(test)],
+            # Class 1 is benign, so the margin for malignant is the decision function's negative.
+            "score_malignant": -model.decision_function(test).round(6),
+            "dummy": data.target_names[dummy.predict(test)],
+        }
+    )
+
+
+def digits() -> pd.DataFrame:
+    data = datasets.load_digits()
+    model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=2000))
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    probabilities = cross_val_predict(model, data.data, data.target, cv=folds, method="predict_proba")
+    return pd.DataFrame({"y_true": data.target} | {f"p_{digit}": probabilities[:, digit] for digit in range(10)})
+
+
+def purchases(rows: int = 30_000) -> pd.DataFrame:
+    """A calibrated model that is blind on Android in Brazil, and an older one that sees less everywhere."""
+    random = np.random.default_rng(2)
+    country = random.choice(["US", "DE", "BR", "IN", "JP"], rows, p=[0.35, 0.2, 0.17, 0.16, 0.12])
+    device = random.choice(["desktop", "ios", "android"], rows, p=[0.4, 0.3, 0.3])
+    bought = random.random(rows) < 0.053
+    blind = (country == "BR") & (device == "android")
+    common, fresh = random.normal(size=(2, rows))
+
+    def probability(noise: np.ndarray, separation: float, seen: np.ndarray) -> np.ndarray:
+        logit = np.log(0.053 / 0.947) + separation * (noise + separation * seen) - separation**2 / 2
+        return (1 / (1 + np.exp(-logit))).round(5)
+
+    return pd.DataFrame(
+        {
+            "id": np.arange(100_001, 100_001 + rows),
+            "date": (np.datetime64("2025-01-06") + np.sort(random.integers(0, 182, rows))).astype("datetime64[D]"),
+            "country": country,
+            "device": device,
+            "y_true": np.where(bought, "purchase", "no purchase"),
+            "p_purchase": probability(common, 2.4, np.where(blind, random.random(rows) < 0.053, bought)),
+            "older_model": probability(0.8 * common + 0.6 * fresh, 1.8, bought),
+        }
+    )
+
+
+if __name__ == "__main__":
+    iris().to_csv(HERE / "iris.csv", index=False)
+    breast_cancer().to_csv(HERE / "breast_cancer.csv", index=False)
+    digits().to_parquet(HERE / "digits.parquet", index=False, compression="zstd")
+    purchases().to_parquet(HERE / "purchases_synthetic.parquet", index=False, compression="zstd")
