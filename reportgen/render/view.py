@@ -30,9 +30,19 @@ class Room:
     findings: int
     requirements: int
     scorecard: int
+    airy: bool = False
 
 
-ROOMS = (Room(5, 5, 8), Room(4, 4, 6), Room(3, 4, 5), Room(3, 3, 4), Room(2, 2, 4), Room(1, 2, 2), Room(1, 1, 1))
+ROOMS = (
+    Room(5, 5, 8, airy=True),
+    Room(5, 5, 8),
+    Room(4, 4, 6),
+    Room(4, 4, 4),
+    Room(3, 3, 4),
+    Room(2, 2, 4),
+    Room(1, 2, 2),
+    Room(1, 1, 1),
+)
 
 
 @dataclass(frozen=True)
@@ -79,7 +89,13 @@ class View:
 
         def lines(room: Room) -> float:
             findings = min(len(self.findings), room.findings)
-            return 1.9 * findings + min(len(self.requirements), room.requirements) + room.scorecard + 1.5 * extra
+            return (
+                1.9 * findings
+                + min(len(self.requirements), room.requirements)
+                + room.scorecard
+                + 1.5 * extra
+                + 4 * room.airy
+            )
 
         return next((at for at, room in enumerate(ROOMS) if lines(room) <= 16), len(ROOMS) - 1)
 
