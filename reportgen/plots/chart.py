@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-HALF, WIDE, STRIP = (3.4, 2.25), (7.0, 1.45), (7.0, 0.85)
+HALF, THIRD, WIDE, BROAD, STRIP = (3.4, 2.4), (2.25, 1.85), (7.0, 1.5), (7.0, 2.4), (7.0, 0.85)
 """Sizes in inches."""
 
 

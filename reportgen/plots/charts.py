@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from reportgen.evidence import Calibration, Curve, Features
-from reportgen.plots.chart import HALF, STRIP, WIDE, Chart, Mark
+from reportgen.plots.chart import BROAD, HALF, STRIP, THIRD, WIDE, Chart, Mark
 from reportgen.result import Estimate, Result
 
 SERIES = 6
 """How many lines the palette tells apart, by colour and by dash."""
 MOST_TICKS = 7
+CORNER = 0.7
 _DIAGONAL = Mark("line", (0, 1), (0, 1), "chance")
 
 
@@ -91,7 +92,7 @@ def _threshold(result: Result) -> dict[str, Chart]:
     span = sweep.thresholds[0], sweep.thresholds[-1]
     rates = (sweep.recall, sweep.precision, sweep.f1, sweep.flagged)
     lines = tuple(Mark("line", sweep.thresholds, rate, series(place)) for place, rate in enumerate(rates))
-    charts = {"sweep": Chart(_cuts(result, (0, 1)) + lines[::-1], span)}
+    charts = {"sweep": Chart(_cuts(result, (0, 1)) + lines[::-1], span, size=BROAD if sweep.cost is None else HALF)}
     if sweep.cost is not None:
         trivial = result.model.metrics["expected_cost"].baseline if "expected_cost" in result.model.metrics else None
         at_cuts = np.interp(list(_marked(result).values()), sweep.thresholds, sweep.cost)
@@ -102,7 +103,7 @@ def _threshold(result: Result) -> dict[str, Chart]:
         top = result.data.shares[1] * 1.05
         flag_all = Mark("line", decision.thresholds, decision.flag_all, "reference")
         marks = (_level(0, "chance"), flag_all, Mark("line", decision.thresholds, decision.model, "series0"))
-        charts["decision"] = Chart(marks, span, (-top / 5, top), WIDE if "cost" in charts else HALF)
+        charts["decision"] = Chart(marks, span, (-top / 5, top), (HALF[0], THIRD[1]))
     return charts
 
 
@@ -111,7 +112,19 @@ def _overlaid(curves: list[Curve | None], result: Result) -> dict[str, Chart]:
     roc = [Mark("line", curve.fpr, curve.recall, style) for style, curve in drawn]
     pr = [Mark("line", *_steps(curve, curve.precision), style) for style, curve in drawn]
     chance = [_level(result.data.shares[1], "chance")] if result.data.is_binary else []
+    if crowd_the_corner(result):
+        return {
+            "roc": Chart(tuple(roc), (0, 1 - CORNER), (CORNER, 1)),
+            "pr": Chart(tuple(pr), (CORNER, 1), (CORNER, 1)),
+        }
     return {"roc": Chart((_DIAGONAL, *roc)), "pr": Chart((*chance, *pr))}
+
+
+def crowd_the_corner(result: Result) -> bool:
+    """Whether the curves of all classes are so good that only their corner tells them apart."""
+    curves = result.evidence.curves.values()
+    near = all(((one.recall > CORNER + 0.1) & (one.precision > CORNER + 0.1)).any() for one in curves)
+    return not result.data.is_binary and near and any((one.f1 < 1).all() for one in curves)
 
 
 def _reliability(calibration: Calibration) -> Chart:
@@ -168,7 +181,7 @@ def _feature_pairs(features: Features) -> dict[str, Chart]:
     low, high = features.values.min(axis=0), features.values.max(axis=0)
     pad = np.where(high > low, (high - low) * 0.06, 1)
     spans = list(zip(low - pad, high + pad, strict=True))
-    charts = {}
+    charts, size = {}, THIRD if len(features.names) > 2 else HALF
     for across, up in combinations(range(len(features.names)), 2):
         x, y = features.values[:, across], features.values[:, up]
         members = [features.truth == label for label in features.classes]
@@ -177,5 +190,5 @@ def _feature_pairs(features: Features) -> dict[str, Chart]:
             for place, rows in enumerate(members)
         ]
         marks.append(Mark("dots", x[features.wrong], y[features.wrong], "error"))
-        charts[f"features_{across}_{up}"] = Chart(tuple(marks), spans[across], spans[up])
+        charts[f"features_{across}_{up}"] = Chart(tuple(marks), spans[across], spans[up], size)
     return charts

@@ -52,7 +52,9 @@ def draw(chart: Chart) -> bytes:
     with mpl.rc_context(_settings()):
         figure = Figure(chart.size, dpi=72, frameon=False)
         left, bottom, right, top = MARGINS
-        x_ticks = chart.x_ticks or _ticks(chart.x, chart.x_format, 10 if chart.size[0] > 5 else 5)
+        x_ticks = chart.x_ticks or _ticks(
+            chart.x, chart.x_format, 10 if chart.size[0] > 5 else 5 if chart.size[0] > 3 else 4
+        )
         y_ticks = _ticks(chart.y, chart.y_format, 5 if chart.size[1] > 1.5 else 3)
         left = max(left, 4.2 * max(len(text) for _, text in y_ticks) + 4)
         frame = Bbox([[left, bottom], [72 * chart.size[0] - right, 72 * chart.size[1] - top]])

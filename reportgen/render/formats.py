@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from decimal import Decimal
+from os.path import commonprefix
 
 from markupsafe import Markup
 
@@ -38,14 +39,21 @@ def number(value: float | None, places: int = 3, signed: bool = False) -> str:
     return f"{value:{'+' if signed and abs(value) > 1e-12 else ''}z,.{places}f}".replace("-", "−")
 
 
-def value(figure: Figure | None) -> str:
-    return UNDEFINED if figure is None else number(figure.value, decimals(figure), isinstance(figure, Difference))
+def fewest_decimals(figures: Iterable[Figure | None]) -> int:
+    """For a column of a table, so that its figures line up."""
+    return min((decimals(one) for one in figures if one and one.value is not None), default=3)
 
 
-def interval(figure: Figure | None) -> str:
+def value(figure: Figure | None, places: int | None = None) -> str:
+    if figure is None:
+        return UNDEFINED
+    return number(figure.value, decimals(figure) if places is None else places, isinstance(figure, Difference))
+
+
+def interval(figure: Figure | None, places: int | None = None) -> str:
     if figure is None or figure.low is None or figure.high is None:
         return ""
-    places, signed = decimals(figure), isinstance(figure, Difference)
+    places, signed = decimals(figure) if places is None else places, isinstance(figure, Difference)
     # Rounding an end to 0 or 1 only widens an interval. For a difference it could hide on which side of 0 it lies.
     low, high = (number(end, places, True) if signed else f"{end:z,.{places}f}" for end in (figure.low, figure.high))
     low = number(figure.low, places) if not signed and float(low.replace(",", "")) == 1 else low
@@ -113,14 +121,36 @@ def one_line(text: object) -> str:
 def shorten(text: str, longest: int = LONGEST_LABEL) -> str:
     if len(text) <= longest:
         return text
-    return f"{text[: longest * 3 // 5].rstrip()}…{text[-(longest * 2 // 5 - 1) :].lstrip()}"
+    head, tail = text[: longest * 3 // 5], text[-(longest * 2 // 5 - 1) :]
+    # Whole words, where dropping the broken one costs little.
+    return re.sub(r"\s+\S{0,6}$", "", head) + "…" + re.sub(r"^\S{0,6}\s+", "", tail)
 
 
 def short_names(names: Iterable[str]) -> dict[str, str]:
-    """Long names lose their middle. Any that then look alike are numbered."""
-    short = {name: shorten(one_line(name)) for name in names}
+    """Long names lose their middle. Any that then look alike show where they differ, or failing that a number."""
+    whole = {name: one_line(name) for name in names}
+    alike = defaultdict(list)
+    for name, text in whole.items():
+        alike[shorten(text)].append(name)
+    short = {}
+    for text, group in alike.items():
+        shared = len(commonprefix([whole[name] for name in group]))
+        short |= {name: text if len(group) == 1 else _around(whole[name], shared) for name in group}
     uses = Counter(short.values())
-    return {name: text if uses[text] == 1 else f"{text} #{at}" for at, (name, text) in enumerate(short.items(), 1)}
+    return {name: short[name] + f" #{at}" * (uses[short[name]] > 1) for at, name in enumerate(whole, 1)}
+
+
+def _around(text: str, place: int) -> str:
+    start = max(place - 8, 0)
+    start = text.rfind(" ", start, place - 1) + 1 or start
+    if len(text) <= LONGEST_LABEL or start < 16:
+        return shorten(text)
+    return f"{text[:14].rstrip()}…{text[start : start + 20].rstrip()}{'…' * (start + 20 < len(text))}"
+
+
+def unbroken_flags(text: str) -> Markup:
+    """A line may otherwise end between the hyphens of an option."""
+    return Markup(re.sub(r"(?<!\S)--[a-z-]+", r'<span class="whole">\g<0></span>', str(Markup.escape(text))))
 
 
 def plain(html: str) -> str:

@@ -19,7 +19,7 @@ from reportgen.result import Data
 
 _FILTERS = (
     *("number", "value", "interval", "like", "percent", "about", "plural", "in_every", "cut", "p_value"),
-    *("plain", "markdown", "one_line", "shorten", "compact"),
+    *("plain", "markdown", "one_line", "shorten", "compact", "fewest_decimals", "unbroken_flags"),
 )
 
 

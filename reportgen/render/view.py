@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from reportgen.load.formats import IN_MEMORY
 from reportgen.metrics.catalogue import Metric, betas, catalogue, metric, sign
 from reportgen.metrics.gaps import FEWEST_ROWS
+from reportgen.plots.charts import crowd_the_corner
 from reportgen.render.formats import Figure
 from reportgen.result import ClassResult, Comparison, Finding, Group, Requirement, Result
 
@@ -13,10 +15,14 @@ LARGEST_GRID = 20
 MOST_CLASSES = 20
 WEAKEST_CLASSES = 15
 MOST_SLICES = 18
+FEWEST_FOR_DECILES = 50
+LINES_OF_PAGE_ONE = {"a4": 20, "letter": 17}
+"""What is left for the lists, in rows of the scorecard."""
 _SCORECARD = (
     *("recall", "precision", "f1", "accuracy", "balanced_accuracy", "roc_auc", "average_precision"),
-    *("f1_macro", "roc_auc_macro", "mcc", "brier", "log_loss", "top_5_accuracy", "specificity", "kappa", "gini"),
+    *("f1_macro", "precision_macro", "roc_auc_macro", "mcc", "brier", "log_loss", "specificity", "kappa", "gini"),
 )
+_IMPLIED_BY_ONE_CLASS = ("class_only_predicted", "too_little_data", "intervals_approximate")
 _COMPARED = (
     *("roc_auc", "average_precision", "roc_auc_macro", "brier", "log_loss"),
     *("recall", "precision", "f1", "accuracy", "balanced_accuracy", "f1_macro"),
@@ -75,12 +81,15 @@ class View:
         self.metrics: list[Metric] = [
             one for one in catalogue(task, betas(result.options)) if one.key in result.model.metrics
         ]
-        # The advice on metrics already says why accuracy misleads, and inverted scores imply a lack of skill.
-        self.findings: list[Finding] = [
-            one for one in result.findings if one.section != "lead" and not one.facts.get("inverted")
-        ]
+        self.findings: list[Finding] = [one for one in result.findings if not self._is_said_elsewhere(one)]
         self.requirements: list[Requirement] = sorted(result.requirements, key=lambda one: one.status == "pass")
         self.failed = [one for one in self.requirements if one.status == "fail"]
+
+    def _is_said_elsewhere(self, finding: Finding) -> bool:
+        """By the advice on metrics, or by a finding that implies it."""
+        alone = "one_class" in self.codes and self._result.data.is_binary
+        implied = finding.facts.get("inverted") or (alone and finding.code in _IMPLIED_BY_ONE_CLASS)
+        return finding.section == "lead" or bool(implied)
 
     def likely_room(self) -> int:
         """The roomiest layout that should fit. The PDF checks it, and tightens it if need be."""
@@ -88,23 +97,18 @@ class View:
         extra = bool(result.comparisons) + bool(result.previous) + bool(result.requirements) + bool(result.options.logo)
 
         def lines(room: Room) -> float:
-            findings = min(len(self.findings), room.findings)
-            return (
-                1.9 * findings
-                + min(len(self.requirements), room.requirements)
-                + room.scorecard
-                + 1.5 * extra
-                + 4 * room.airy
-            )
+            listed = 1.9 * min(len(self.findings), room.findings) + min(len(self.requirements), room.requirements)
+            return (listed + room.scorecard + 1.5 * extra + 2 * result.lead.provisional) * (1.25 if room.airy else 1)
 
-        return next((at for at, room in enumerate(ROOMS) if lines(room) <= 16), len(ROOMS) - 1)
+        most = LINES_OF_PAGE_ONE[result.options.paper]
+        return next((at for at, room in enumerate(ROOMS) if lines(room) <= most), len(ROOMS) - 1)
 
     def scorecard(self, rows: int) -> list[str]:
         lead, metrics = self._result.lead, self._result.model.metrics
         asked = [f"f{beta:g}{'' if self._result.data.is_binary else '_macro'}" for beta in self._result.options.beta]
-        return [key for key in dict.fromkeys((lead.metric, *lead.companions, *asked, *_SCORECARD)) if key in metrics][
-            :rows
-        ]
+        usual = [key for key in _SCORECARD if key in metrics and metrics[key].value is not None]
+        chosen = dict.fromkeys((lead.metric, *lead.companions, *asked, *usual))
+        return [key for key in chosen if key in metrics][:rows]
 
     def scale_of(self, key: str) -> Scale:
         figure, (low, high) = self._result.model.metrics[key], metric(key).range
@@ -135,6 +139,19 @@ class View:
     @property
     def has_grid(self) -> bool:
         return len(self._result.data.classes) <= LARGEST_GRID
+
+    @property
+    def has_deciles(self) -> bool:
+        return bool(self._result.evidence.deciles) and self._result.data.used >= FEWEST_FOR_DECILES
+
+    @property
+    def is_named(self) -> bool:
+        """Whether the input has a name that could head the report."""
+        return self._result.data.name != IN_MEMORY
+
+    @property
+    def shows_corner(self) -> bool:
+        return crowd_the_corner(self._result)
 
     @property
     def small_classes(self) -> int:
