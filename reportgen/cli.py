@@ -1,18 +1,23 @@
 """The commands. This is the only place that prints or exits."""
 
 import inspect
+import io
+import logging
 import os
+import signal
 import sys
+import time
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from reportgen import startup
-from reportgen.config import CONFIG_NAME, resolve_options
+from reportgen.config import CONFIG_NAME, PROJECT_NAME, resolve_options
 from reportgen.errors import InputError, ReportgenError, printable
 from reportgen.options import SPECS, Options, flag
 from reportgen.version import __version__
@@ -20,13 +25,15 @@ from reportgen.version import __version__
 PASSED, RULE_FAILED, BAD_INPUT, OTHER_FAILURE = range(4)
 STANDARD_OUTPUT = Path("-")
 ROWS_WORTH_A_BAR = 5_000_000
+SECONDS_WORTH_A_BAR = 2
 Input = Annotated[str, typer.Argument(metavar="INPUT", help="A file or Parquet folder of predictions, or - for CSV.")]
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
 def _say(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    with suppress(OSError):  # A log on a full disk must not change the exit code.
+        print(printable(text), file=sys.stderr)
 
 
 def _show_version(asked: bool) -> None:
@@ -66,7 +73,7 @@ def _command(work: Callable[[str, dict[str, Any]], int]) -> Callable[[str, dict[
             if os.environ.get("REPORTGEN_DEBUG"):
                 traceback.print_exc()
             bug = "" if isinstance(error, OSError | MemoryError) else " This is a bug: REPORTGEN_DEBUG=1 shows where."
-            _say(f"Error: {type(error).__name__}: {error}.{bug}")
+            _say(f"Error: {type(error).__name__}: {str(error).rstrip('.')}.{bug}")
         raise typer.Exit(code)
 
     first = inspect.Parameter("source", inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=Input)
@@ -85,23 +92,31 @@ def _progress_bar(options: Options) -> Iterator[Callable[[str, int, int | None],
     from rich.console import Console
     from rich.progress import Progress
 
-    bar = Progress(console=Console(stderr=True), transient=True)
-    task = bar.add_task("")
+    bar, began = Progress(console=Console(stderr=True), transient=True), time.monotonic()
 
     def advance(name: str, done: int, total: int | None) -> None:
-        bar.update(task, description=f"{name}: {done:,} rows", completed=done, total=total or 2 * done)
-        if (total or done) >= ROWS_WORTH_A_BAR:
+        # Each scan gets its own task, and so its own estimate of the time left.
+        if not bar.tasks or bar.tasks[0].fields["name"] != name or done <= bar.tasks[0].completed:
+            for task in bar.task_ids:
+                bar.remove_task(task)
+            bar.add_task("", total=total, name=name)
+        bar.update(bar.task_ids[0], description=f"{name}: {done:,} rows", completed=done)
+        if (total or done) >= ROWS_WORTH_A_BAR or time.monotonic() - began >= SECONDS_WORTH_A_BAR:
             bar.start()
 
     try:
         yield advance
     finally:
-        bar.stop()
+        if bar.live.is_started:
+            bar.stop()
 
 
 @_command
 def _build(source: str, given: dict[str, Any]) -> int:
-    """Write a report: report.html, unless -o says otherwise. Exits 1 if a --require rule fails, 2 on bad input."""
+    """Write a report: report.html, unless -o says otherwise.
+
+    Exits 0 when it is written, 1 when it is written and a --require rule fails, 2 on bad input, and 3 otherwise.
+    """
     from reportgen.render.files import check_outputs, inputs_of, write_whole
 
     options = resolve_options(given, Path())
@@ -116,11 +131,12 @@ def _build(source: str, given: dict[str, Any]) -> int:
         style = read_house_style(options)
         with _progress_bar(options) as progress:
             report = Report(run(source, options, progress), style, draw)
+        summary = report.summary(files, options.quiet)
         write_whole({path: report.as_bytes(path.suffix) for path in files})
     if STANDARD_OUTPUT in outputs:
         sys.stdout.buffer.write(report.as_bytes(".json"))
         sys.stdout.buffer.flush()
-    if summary := report.summary(files, options.quiet):
+    if summary:
         _say(summary)
     for warning in report.warnings:
         _say(f"Warning: {warning}")
@@ -142,18 +158,27 @@ def _inspect(source: str, given: dict[str, Any]) -> int:
 
 @_command
 def _init(source: str, given: dict[str, Any]) -> int:
-    """Write a commented reportgen.toml for the input, or the file that --config names."""
+    """Write a commented reportgen.toml for the input.
+
+    It holds the columns that were found and the options given here. --config names another file to write.
+    """
     from reportgen import pipeline
+    from reportgen.guidance.rules import parse_rule
     from reportgen.render.accounts import configuration
     from reportgen.render.files import write_whole
 
     target = Path(given.pop("config", None) or CONFIG_NAME)
     if target.exists():
         raise InputError(f"{target} already exists, and is left as it is. Remove it, or name another with --config.")
-    options = resolve_options(given)
+    if target.name == PROJECT_NAME:
+        raise InputError(f"init writes a file of its own. Copy its lines under [tool.reportgen] in {PROJECT_NAME}.")
+    # A reportgen.toml hides the [tool.reportgen] beside it, so it takes over those options and rules.
+    options = resolve_options(given, target.parent if target.name == CONFIG_NAME else None)
+    for rule in options.require:
+        parse_rule(rule, options)
     with _progress_bar(options) as progress:
         data, _ = pipeline.inspect(source, options, progress)
-    write_whole({target: configuration(data, options, target.parent).encode()})
+    write_whole({target: configuration(data, replace(options, quiet=False), target.parent).encode()})
     if not options.quiet:
         _say(f"Wrote {target}")
     return PASSED
@@ -161,4 +186,10 @@ def _init(source: str, given: dict[str, Any]) -> int:
 
 def main() -> None:
     startup.tune_process()
+    # Unwinding removes drafts and spooled input when a scheduler stops the run.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Its remarks about its font cache would make cron send mail.
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     app(prog_name="reportgen")

@@ -9,30 +9,41 @@ from typing import Any
 from reportgen.errors import InputError
 from reportgen.options import SPECS, Options, checked
 
-CONFIG_NAME = "reportgen.toml"
+CONFIG_NAME, PROJECT_NAME = "reportgen.toml", "pyproject.toml"
 
 
 def resolve_options(given: Mapping[str, Any], search: Path | None = None) -> Options:
     """What was given, laid over the configuration that it names or that the folder `search` holds."""
     stated = checked(given)
     path = stated.get("config") or (_find_config(search) if search else None)
-    configured = _read_config(path) if path else {}
+    configured = _read_config(path, named="config" in stated) if path else {}
     rules = tuple(dict.fromkeys(configured.get("require", ()) + stated.get("require", ())))
     return Options(**{**configured, **stated, "require": rules, "config": path if configured else None})
 
 
 def _find_config(folder: Path) -> Path | None:
-    return next((path for name in (CONFIG_NAME, "pyproject.toml") if (path := folder / name).is_file()), None)
+    return next((path for name in (CONFIG_NAME, PROJECT_NAME) if (path := folder / name).is_file()), None)
 
 
-def _read_config(path: Path) -> dict[str, Any]:
+def _own_table(document: dict[str, Any], path: Path, named: bool) -> dict[str, Any]:
+    if path.name != PROJECT_NAME and document.keys() != {"tool"}:
+        return document
+    tools = document.get("tool")
+    table = tools.get("reportgen") if isinstance(tools, dict) else None
+    if isinstance(table, dict):
+        return table
+    if named or table is not None or path.name != PROJECT_NAME:
+        raise InputError("There is no [tool.reportgen] table.")
+    return {}
+
+
+def _read_config(path: Path, named: bool) -> dict[str, Any]:
     try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        if path.name == "pyproject.toml" or "tool" in document:
-            document = document.get("tool", {}).get("reportgen", {})
+        document = _own_table(tomllib.loads(path.read_text(encoding="utf-8-sig")), path, named)
         if "config" in document:
             raise InputError("One configuration cannot name another: remove 'config'.")
         configured = checked(document)
+        Options(**configured)  # Checks the ranges, so that the error names this file.
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeError:

@@ -109,13 +109,14 @@ class Options:
         def plain(value: Any) -> Any:
             if isinstance(value, tuple):
                 return [plain(item) for item in value]
-            return value.absolute().name if isinstance(value, Path) else value
+            return value.name if isinstance(value, Path) else value
 
-        return {
+        stated = {
             option.name: plain(getattr(self, option.name))
             for option in fields(self)
             if getattr(self, option.name) != option.default and option.name not in ("output", "quiet", "config")
         }
+        return stated | ({"template_dir": "(folder)"} if self.template_dir else {})
 
 
 SPECS: dict[str, Spec] = {option.name: option.metadata["spec"] for option in fields(Options)}
@@ -149,15 +150,18 @@ def _convert_one(name: str, value: Any) -> Any:
         int: (Integral, "a whole number"),
         bool: (bool, "true or false"),
         Path: (str | os.PathLike, "a path"),
-        str: (str | Real, "a name or a label"),
+        # A fraction is no name: TOML reads an unquoted 1.10 as 1.1, and a column's values are not its name.
+        str: (str | Integral, "a column's name" if "COL" in spec.metavar else "text in quotes"),
     }
-    types, expected = accepted[spec.kind]
+    types, expected = (str | Real, "a label") if spec.metavar in ("LABEL", "WORD") else accepted[spec.kind]
     if getattr(value, "shape", None) == ():
         value = value.item()
     if not isinstance(value, types) or (isinstance(value, bool) and spec.kind in (int, float)):
         raise InputError(f"{flag(name)} takes {expected}, but got {quote(value)}.")
     if spec.choices and str(value).lower() not in spec.choices:
         raise InputError(f"{flag(name)} takes one of {listing(spec.choices)}, but got {quote(value)}.")
+    if spec.kind is Path and str(value).startswith("~/"):
+        return Path(value).expanduser()
     return str(value).lower() if spec.choices else spec.kind(value)
 
 

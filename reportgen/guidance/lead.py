@@ -20,7 +20,7 @@ _BY_GOAL = {
     "probabilities": ("brier", "log_loss"),
     "equal-classes": ("balanced_accuracy", "balanced_accuracy"),
 }
-_BY_LIMIT = {
+BY_LIMIT = {
     "top_share": "precision_at_top",
     "min_recall": "precision_at_recall",
     "min_precision": "recall_at_precision",
@@ -66,10 +66,10 @@ def check_task(record: Metric, binary: bool, option: str) -> None:
 
 def check_purpose(plan: Plan, options: Options) -> None:
     """Refuse a purpose that this input cannot serve, before the rows are counted."""
-    for name in ("cost_fp", "cost_fn", *_BY_LIMIT):
+    for name in ("cost_fp", "cost_fn", *BY_LIMIT):
         if getattr(options, name) is not None and not plan.is_binary:
             raise InputError(f"{flag(name)} is for two classes, and there are {len(plan.classes):,}. Try --goal.")
-        if getattr(options, name) is not None and name in _BY_LIMIT and plan.models[0].scores is None:
+        if getattr(options, name) is not None and name in BY_LIMIT and plan.models[0].scores is None:
             raise InputError(
                 f"{flag(name)} picks a threshold, which needs scores. Name them with --score, or check the labels "
                 "against a limit with --require."
@@ -84,9 +84,9 @@ def choose_lead(data: Data, metrics: Metrics, options: Options) -> Lead:
     if key not in metrics:
         needs = metric(key).needs
         lacking = "a prediction column or --threshold" if needs == "decisions" else needs
+        option = "--metric" if why == "metric" else "--goal"
         raise InputError(
-            f"{'--metric' if why == 'metric' else '--goal'} asks for {quote(key)}, which needs {lacking}. "
-            f"{data.name} as read gives {listing(metrics, 40)}."
+            f"{option} asks for {quote(key)}, which needs {lacking}. {data.name} as read gives {listing(metrics, 40)}."
         )
     rare = data.is_binary and data.shares[1] < RARE_POSITIVES
     first = ("average_precision",) if key == "roc_auc" and rare else _COUNTERWEIGHTS.get(key, ())
@@ -100,7 +100,7 @@ def _stated(data: Data, options: Options) -> tuple[str, str] | None:
         return metric(options.metric.lower()).key, "metric"
     if options.costs:
         return "expected_cost", "costs"
-    for name, key in _BY_LIMIT.items():
+    for name, key in BY_LIMIT.items():
         if getattr(options, name):
             return key, name
     return (_BY_GOAL[options.goal][not data.is_binary], options.goal) if options.goal else None

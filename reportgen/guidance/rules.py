@@ -4,18 +4,20 @@ import re
 from dataclasses import dataclass
 
 from reportgen.errors import InputError, did_you_mean, quote
-from reportgen.guidance.lead import known_metric
+from reportgen.guidance.lead import BY_LIMIT, known_metric
 from reportgen.load.conventions import plain_name
 from reportgen.metrics.catalogue import sign
 from reportgen.options import Options
 
 ANY = "*"
 _RULE = re.compile(
-    r"\s*(?P<key>f\d+\.\d+\w*|\w+)\s*(?:\[(?P<target>.+)\])?(?P<suffixes>(?:\.[a-z_]+)*)\s*(?P<operator>>=|<=|>|<|≥|≤)"
+    r"\s*(?P<key>f\d+\.\d+\w*|[\w-]+)\s*(?:\[(?P<target>.+)\])?(?P<suffixes>(?:\.[a-z_]+)*)\s*(?P<operator>>=|<=|>|<|≥|≤)"
     r"\s*(?P<limit>[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,2})?)\s*(?P<percent>%?)\s*",
     re.I,
 )
 _SUFFIXES = re.compile(r"(?:\.(?P<against>vs_previous|vs_compared))?(?:\.(?P<end>low|high))?")
+
+_BROUGHT_BY = {"expected_cost": "costs"} | {key: option for option, key in BY_LIMIT.items()}
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,13 @@ def parse_rule(text: str, options: Options) -> Rule:
         raise InputError(f"{option}: expected .vs_previous or .vs_compared, then .low or .high.{hint}")
     limit = float(match["limit"]) / (100 if match["percent"] else 1)
     against, end = suffixes["against"], suffixes["end"] or "value"
+    target, (least, most) = (match["target"] or "").strip(), record.range
+    least, most = (least - most, most - least) if against else (least, most)
+    measured = f"a difference in {record.key}" if against else record.key
     problems = {
+        "the brackets name no class or slice": match["target"] and not _unquoted(target),
+        f"{record.key} needs {record.needs}": record.key in _BROUGHT_BY
+        and not getattr(options, _BROUGHT_BY[record.key]),
         "it needs an earlier report. Add --previous": against == "vs_previous" and not options.previous,
         "it needs another model. Add --compare or --compare-file": against == "vs_compared"
         and not (options.compare or options.compare_file),
@@ -58,13 +66,11 @@ def parse_rule(text: str, options: Options) -> Rule:
         f"{record.key} has a noise level in place of an interval": record.key in ("ks", "ece")
         and (end != "value" or against == "vs_compared"),
         f"models are not compared on {record.key}": against == "vs_compared" and not sign(record.key),
-        f"{record.key} lies within {record.range[0]:g} to {record.range[1]:g}": not against
-        and not record.range[0] <= limit <= record.range[1],
+        f"{measured} lies within {least:g} to {most:g}": not least <= limit <= most,
     }
     if problem := next((problem for problem, applies in problems.items() if applies), None):
         raise InputError(f"{option}: {problem}.")
     operator = {"≥": ">=", "≤": "<="}.get(match["operator"], match["operator"])
-    target = (match["target"] or "").strip()
     if "=" in target and not re.fullmatch(r"\"[^\"]*\"|'[^']*'", target):
         conditions = _conditions(target, options, option)
         where = tuple((column, _unquoted(value)) for column, value in conditions)

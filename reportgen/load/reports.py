@@ -1,5 +1,6 @@
 """Earlier reports, read back from the JSON that every HTML and PDF carries."""
 
+import io
 import json
 import logging
 import math
@@ -40,12 +41,14 @@ def read_report(path: Path) -> Earlier:
                 f"{path.name} has schema version {version}, from a newer reportgen than this one, which reads up to "
                 f"version {SCHEMA_VERSION}. Upgrade reportgen."
             )
+        if document.get("abridged") and not document["classes"]:
+            raise InputError(f"{path.name} had no room for its many classes. Give --previous the .json or .pdf report.")
         return _from_version_1(path.name, document)
     except InputError:
         raise
     except OSError as error:
         raise InputError(f"Cannot read {path} for --previous: {error.strerror}.") from None
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except (ValueError, ArithmeticError, LookupError, TypeError, AttributeError, RecursionError):
         raise InputError(
             f"{path.name} is damaged, or is no report of reportgen's. --previous takes a .json, .html or .pdf report "
             "as it was written; printing or converting one drops its data."
@@ -53,18 +56,23 @@ def read_report(path: Path) -> Earlier:
 
 
 def _embedded_json(path: Path) -> bytes:
-    content = path.read_bytes()
-    if content.startswith(b"%PDF"):
-        return _attachment(path)
+    with path.open("rb") as stream:
+        start = stream.read(256)
+        if start.startswith(b"%PDF"):
+            return _attachment(start + stream.read())
+        # Predictions given by mistake may be larger than memory. What is stripped is any byte order mark.
+        if not start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith((b"{", b"<")):
+            raise ValueError(path)
+        content = start + stream.read()
     return found[1] if (found := _SCRIPT.search(content)) else content
 
 
-def _attachment(path: Path) -> bytes:
+def _attachment(content: bytes) -> bytes:
     import pypdf
 
     logging.getLogger("pypdf").addHandler(logging.NullHandler())
     try:
-        return pypdf.PdfReader(path).attachments[ATTACHMENT][0]
+        return pypdf.PdfReader(io.BytesIO(content)).attachments[ATTACHMENT][0]
     except Exception as error:  # A damaged PDF can fail anywhere in the reader.
         raise ValueError from error
 
@@ -81,7 +89,8 @@ def _from_version_1(name: str, document: dict[str, Any]) -> Earlier:
     edges, shares = ([*map(float, quantiles[key])] for key in ("edges", "shares")) if quantiles else ([], [1.0])
     options = dict(provenance["options"])
     whole = len(held["class_shares"]) == len(document["classes"]) and len(shares) == len(edges) + 1
-    if not whole or not held["effective_rows"] > 0 or not 0 < options.get("ci_level", 0.5) < 1:
+    sound = all(0 <= share < 1.001 for share in (*held["class_shares"], *shares)) and 0 < held["effective_rows"] < 1e300
+    if not (whole and sound and 0 < options.get("ci_level", 0.5) < 1 and isinstance(options.get("name", ""), str)):
         raise ValueError(name)
     return Earlier(
         name=name,

@@ -12,8 +12,9 @@ from reportgen.load.layout import Layout, settle_layout
 from reportgen.load.plan import Model, Plan
 from reportgen.load.roles import Role, holds_scores, named_scores, with_real_names
 from reportgen.load.scores import Binding, bind_lone, score_kind
-from reportgen.load.source import Engine
+from reportgen.load.source import BadValue, Engine
 from reportgen.load.survey import Survey
+from reportgen.load.values import numbers
 from reportgen.options import Options
 
 
@@ -56,8 +57,14 @@ def model_in_file(
 ) -> tuple[Model, Model, int]:
     """Join another file. Gives its model as that file names it, as the joined input names it, and its spare rows."""
     other = survey.engine
-    theirs = with_real_names(other, _options_for(other, layout, options))
-    found = settle_layout(survey, theirs)
+    try:
+        theirs = with_real_names(other, _options_for(other, layout, options))
+        found = settle_layout(survey, theirs)
+    except InputError as error:
+        raise InputError(
+            f"{error} (A --compare-file is read with the first file's options, so it needs a truth and answers of its "
+            "own, in columns named alike.)"
+        ) from None
     same = match_labels(found.classes, layout.classes)
     has_every_score = found.binding is None or len(found.classes) == len(layout.classes)
     if set(same.values()) - set(layout.classes) or not has_every_score:
@@ -80,8 +87,11 @@ def model_in_file(
     alone = Plan(tuple(layout.classes), truth, (model,), options.missing)
     other.fold(partial(_check_rows, alone), alone.columns, "Checking")
 
-    renamed = {column: f"{column} ({name})" for column in (truth.column, *model.columns)}
+    counts = [options.count] if options.count and options.count in other.columns else []
+    renamed = {column: f"{column} ({name})" for column in (truth.column, *model.columns, *counts)}
     spare = engine.join(other, renamed, (options.id, theirs.id) if options.id and theirs.id else None)
+    for count in counts:
+        engine.fold(partial(_check_counts, count, renamed[count], name), [count, renamed[count]], "Checking")
     joined = replace(
         model,
         truth=Coded(renamed[truth.column], truth.codes),
@@ -119,4 +129,14 @@ class _Checked:
 
 def _check_rows(plan: Plan, table: pa.Table) -> _Checked:
     plan.decode(table)
+    return _Checked()
+
+
+def _check_counts(mine: str, theirs: str, name: str, table: pa.Table) -> _Checked:
+    """Two confusion tables line up row by row, but do not say which cases the models agree on."""
+    first, second = (numbers(table, column, ()) for column in (mine, theirs))
+    if (differs := abs(first - second) > 0).any():
+        row = int(differs.argmax())
+        problem = f"{name} counts {second[row]:.0f} there, so its rows are other cases. Compare them with --previous."
+        raise BadValue(mine, row, f"{first[row]:.0f}", problem)
     return _Checked()

@@ -1,13 +1,15 @@
 """The result as JSON. docs/result.schema.json describes it; a field that has been released never changes."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from reportgen.result import Difference, Group, Metrics, ModelResult, Previous, Recommended, Result
 from reportgen.version import SCHEMA_VERSION
 
-LARGEST_EMBEDDED = 650_000
+LARGEST_EMBEDDED = 450_000
+"""Bytes of JSON in a page, which leaves its charts and fonts a good megabyte of the 1.5 MB."""
+MOST_EMBEDDED_SLICES = 20
 Json = dict[str, Any]
 
 
@@ -133,6 +135,7 @@ def to_document(result: Result, lead_reason: str, messages: Sequence[str]) -> Js
                 "value": one.value,
                 "skipped": list(one.skipped),
                 "within_noise": one.within_noise,
+                "worst": one.where,
             }
             for one in result.requirements
         ],
@@ -156,17 +159,36 @@ def to_json(document: Json, indent: int | None = None) -> str:
 
 
 def for_the_page(document: Json) -> str:
-    """The JSON that the HTML carries. With very many classes or slices, their own figures stay in the .json report."""
-    text = to_json(document)
-    if len(text) > LARGEST_EMBEDDED:
-        models = [
-            model
-            | {
-                "per_class": [],
-                "slices": [group for group in model["slices"] if group["flagged"] and not at][:20],
-                "periods": [],
-            }
-            for at, model in enumerate(document["models"])
-        ]
-        text = to_json(document | {"models": models, "abridged": True})
-    return text.replace("<", "\\u003c")
+    """The JSON that the HTML carries: whole if it fits, else abridged no further than it must be."""
+    for version in _ever_shorter(document):
+        text = to_json(version).replace("<", "\\u003c")
+        if len(text) <= LARGEST_EMBEDDED:
+            break
+    return text
+
+
+def _ever_shorter(document: Json) -> Iterator[Json]:
+    """Each version has the shape of the whole, with more of its lists emptied. What --previous reads goes last."""
+    yield document
+    document = document | {"abridged": True}
+    first, *others = document["models"]
+    others = [model | {"per_class": [], "slices": [], "periods": [], "confusion": None} for model in others]
+    flagged = [group for group in first["slices"] if group["flagged"]][:MOST_EMBEDDED_SLICES]
+    cuts: tuple[Json, ...] = ({}, {"slices": flagged}, {"periods": []}, {"per_class": []}, {"slices": []})
+    for cut in cuts:
+        first = first | cut
+        yield document | {"models": [first, *others]}
+
+    held, provenance = document["distribution"], document["provenance"]
+    document |= {
+        "models": [first | {"confusion": None, "top_errors": []}],
+        "columns": {},
+        "comparisons": [],
+        "previous": [],
+        "requirements": [one | {"skipped": []} for one in document["requirements"]],
+        "distribution": held | {"class_shares": [float(f"{share:.6g}") for share in held["class_shares"]]},
+        "provenance": provenance
+        | {"options": {name: value for name, value in provenance["options"].items() if not isinstance(value, list)}},
+    }
+    yield document
+    yield document | {"classes": [], "distribution": held | {"class_shares": []}}

@@ -4,6 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,8 @@ def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
             raise OutputError(f"Cannot write {output}: there is no folder {output.parent}.")
         if target.exists() and not target.is_file():
             raise OutputError(f"Cannot write {output}: it is a folder or a device.")
+        if not os.access(target.parent, os.W_OK):
+            raise OutputError(f"Cannot write {output}: the folder {output.parent} is read-only.")
 
 
 def write_whole(contents: Mapping[Path, bytes]) -> None:
@@ -52,5 +55,5 @@ def write_whole(contents: Mapping[Path, bytes]) -> None:
         raise OutputError(f"Cannot write {path}: {error.strerror}.") from None
     finally:
         for draft in drafts.values():
-            if draft.exists():
+            with suppress(OSError):
                 draft.unlink()

@@ -60,16 +60,18 @@ def _notes(path: Path) -> Markup:
 def _logo(path: Path) -> str:
     from xml.etree import ElementTree
 
-    from PIL import Image
+    from PIL import Image, ImageOps
 
     content = path.read_bytes()
     try:
         if path.suffix.lower() == ".svg":
             if len(content) > LARGEST_SVG_LOGO:
                 raise InputError(f"{path.name} is over the limit of 300 kB for an SVG logo. Save it as PNG.")
-            ElementTree.fromstring(content)
+            if ElementTree.fromstring(content).tag != "{http://www.w3.org/2000/svg}svg":
+                raise InputError(f'{path.name} is no SVG image: it must open with <svg xmlns="…">.')
             return data_url("image/svg+xml", content)
-        image = Image.open(io.BytesIO(content), formats=("PNG", "JPEG", "GIF", "WEBP")).convert("RGBA")
+        opened = Image.open(io.BytesIO(content), formats=("PNG", "JPEG", "GIF", "WEBP"))
+        image = ImageOps.exif_transpose(opened).convert("RGBA")
     except (OSError, SyntaxError, Image.DecompressionBombError):
         raise InputError(f"{path.name} is damaged, or is no PNG, JPEG or SVG image, which --logo takes.") from None
     image.thumbnail(LOGO_PIXELS)
@@ -84,6 +86,9 @@ def _template_dir(folder: Path) -> Path:
     if not folder.is_dir():
         raise InputError(f"--template-dir {folder} is not a folder.")
     own, built_in = names(folder), names(TEMPLATES)
+    places = {Path(name).name: name for name in built_in}
+    if astray := next((name for name in own if name not in built_in and Path(name).name in places), None):
+        raise InputError(f"--template-dir {folder}: {astray} would be ignored. Move it to {places[Path(astray).name]}.")
     if not set(own) & set(built_in):
         raise InputError(
             f"--template-dir {folder} replaces no template.{did_you_mean(own[0], built_in) if own else ''} "
