@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from decimal import Decimal
+from decimal import ROUND_UP, Context, Decimal
 from os.path import commonprefix
 
 from markupsafe import Markup
@@ -108,6 +108,11 @@ def cut(threshold: float) -> str:
     """A threshold in full, unless it is a ratio that never ends."""
     text = f"{threshold:.15g}"
     return (f"{threshold:.3g}" if len(text.lstrip("-0.")) > 13 else text).replace("-", "−")
+
+
+def bound(error: float) -> str:
+    """Rounded up, so that it stays a bound."""
+    return f"{Context(prec=2, rounding=ROUND_UP).create_decimal(error):.1e}"
 
 
 def p_value(p: float | None) -> str:

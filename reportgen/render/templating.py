@@ -18,7 +18,7 @@ from reportgen.render.view import Scale
 from reportgen.result import Data
 
 _FILTERS = (
-    *("number", "value", "interval", "like", "percent", "about", "plural", "in_every", "cut", "p_value"),
+    *("number", "value", "interval", "like", "percent", "about", "plural", "in_every", "cut", "bound", "p_value"),
     *("plain", "markdown", "one_line", "shorten", "compact", "fewest_decimals", "unbroken_flags"),
 )
 

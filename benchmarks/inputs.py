@@ -1,0 +1,77 @@
+"""Seeded synthetic inputs for speed.py. Each is written once, under benchmarks/data/."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+from scipy.special import expit, softmax
+
+FOLDER = Path(__file__).parent / "data"
+PREVALENCE = 0.054
+SEPARATION = 2.2
+PART_ROWS = 10_000_000
+
+
+def _scores(truth: Any, separation: float, random: np.random.Generator) -> Any:
+    evidence = separation * (random.normal(size=len(truth)) + separation * truth) - separation**2 / 2
+    return expit(np.log(PREVALENCE / (1 - PREVALENCE)) + evidence)
+
+
+def _binary(rows: int, seed: int = 0, slices: int = 0, rival: bool = False) -> pa.Table:
+    random = np.random.default_rng(seed)
+    truth = (random.random(rows) < PREVALENCE).astype(np.int64)
+    columns = {"y_true": truth, "y_score": _scores(truth, SEPARATION, random)}
+    if slices:
+        names = pa.array([f"region {at}" for at in range(slices)])
+        columns["region"] = names.take(random.integers(slices, size=rows))
+    if rival:
+        columns["older"] = _scores(truth, SEPARATION - 0.2, random)
+    return pa.table(columns)
+
+
+def _once(name: str, write: Callable[[Path], None]) -> Path:
+    path = FOLDER / name
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write(unfinished := FOLDER / "unfinished")
+        unfinished.rename(path)
+    return path
+
+
+def binary(rows: int) -> Path:
+    return _once(f"binary_{rows}.parquet", lambda path: pq.write_table(_binary(rows), path))
+
+
+def text(rows: int) -> Path:
+    return _once(f"binary_{rows}.csv", lambda path: pyarrow.csv.write_csv(_binary(rows), path))
+
+
+def review(rows: int) -> Path:
+    return _once(f"review_{rows}.parquet", lambda path: pq.write_table(_binary(rows, slices=50, rival=True), path))
+
+
+def multiclass(rows: int, classes: int) -> Path:
+    def write(path: Path) -> None:
+        random = np.random.default_rng(0)
+        truth = random.integers(classes, size=rows)
+        seen = random.normal(size=(classes, rows))
+        seen[truth, np.arange(rows)] += 3
+        scores = softmax(3 * seen, axis=0)
+        pq.write_table(pa.table({"y_true": truth} | {f"p_{at}": line for at, line in enumerate(scores)}), path)
+
+    return _once(f"multiclass_{rows}x{classes}.parquet", write)
+
+
+def folder(rows: int) -> Path:
+    """Parts of ten million rows, each from a seed of its own, with ten regions to slice by."""
+    for part in range(rows // PART_ROWS):
+
+        def write(path: Path, seed: int = part) -> None:
+            pq.write_table(_binary(PART_ROWS, seed, slices=10), path, use_dictionary=["y_true", "region"])
+
+        _once(f"parts_{rows}/part-{part:03}.parquet", write)
+    return FOLDER / f"parts_{rows}"

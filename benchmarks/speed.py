@@ -1,0 +1,134 @@
+"""Time whole processes in turn, each against its yardstick. Usage: python benchmarks/speed.py [CASE]...
+
+With no case named it runs all but "billion", which writes 9 GB. Exits 1 if a target is missed. Linux only.
+"""
+
+import compileall
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import inputs
+
+HERE = Path(__file__).resolve().parent
+ROWS = 812_456
+Command = list[str | Path]
+
+
+@dataclass(frozen=True)
+class Case:
+    about: str
+    ours: Callable[[], Command]
+    yardstick: Callable[[], Command] | None = None
+    most_time: float | None = None
+    most_memory: float | None = None
+    """Both as a ratio to the yardstick. Without one, memory is in MB."""
+    rounds: int = 5
+
+
+def build(path: Path, *options: str, ending: str = "html") -> Command:
+    return ["-m", "reportgen", "build", path, "--quiet", "-o", f"report.{ending}", *options]
+
+
+def script(rows: int) -> Command:
+    return [HERE / "baseline.py", inputs.binary(rows), "script.html"]
+
+
+def bare(job: str, path: Path) -> Command:
+    return [HERE / "bare.py", job, path]
+
+
+CASES = {
+    "html": Case("812,456 rows, HTML", lambda: build(inputs.binary(ROWS)), lambda: script(ROWS), 0.65, 1.0),
+    "pdf": Case("812,456 rows, PDF", lambda: build(inputs.binary(ROWS), ending="pdf"), lambda: script(ROWS), 1.2, 1.0),
+    "large": Case("10 million rows, HTML", lambda: build(inputs.binary(10**7)), lambda: script(10**7), 0.14, 0.5, 3),
+    "review": Case(
+        "Two models and 50 slices, against the plain build",
+        lambda: build(inputs.review(ROWS), "--compare", "older", "--slice", "region"),
+        lambda: build(inputs.review(ROWS)),
+        2.0,
+    ),
+    "csv": Case(
+        "Loading 10 million CSV rows, against read_csv",
+        lambda: ["-m", "reportgen", "inspect", inputs.text(10**7)],
+        lambda: bare("read_csv", inputs.text(10**7)),
+        4.0,
+    ),
+    "csv-report": Case("10 million CSV rows, HTML", lambda: build(inputs.text(10**7)), rounds=3),
+    "ten-classes": Case("1 million rows of 10 classes, HTML", lambda: build(inputs.multiclass(10**6, 10)), rounds=3),
+    "many-classes": Case(
+        "50,000 rows of 1,000 classes, HTML", lambda: build(inputs.multiclass(50_000, 1000)), rounds=3
+    ),
+    "stream": Case(
+        "100 million rows, against a bare pass",
+        lambda: build(inputs.folder(10**8)),
+        lambda: bare("stream", inputs.folder(10**8)),
+        4.0,
+        rounds=3,
+    ),
+    "stream-slices": Case(
+        "100 million rows, 10 slices", lambda: build(inputs.folder(10**8), "--slice", "region"), rounds=1
+    ),
+    "billion": Case(
+        "1 billion rows, 10 slices",
+        lambda: build(inputs.folder(10**9), "--slice", "region", "-o", str(inputs.FOLDER / "billion.json")),
+        most_memory=1500,
+        rounds=1,
+    ),
+}
+
+
+def _resident(process: int) -> int:
+    """Bytes in memory of a process and its children. A page that they share is counted once."""
+    with suppress(OSError):
+        lines = Path(f"/proc/{process}/smaps_rollup").read_text().splitlines()
+        own = sum(1024 * int(line.split()[1]) for line in lines if line.startswith("Pss:"))
+        return own + sum(map(_resident, map(int, Path(f"/proc/{process}/task/{process}/children").read_text().split())))
+    return 0
+
+
+def run(command: Command, watch_memory: bool) -> float:
+    """Seconds, or peak MB. Watching takes time, so the two come from separate runs."""
+    with tempfile.TemporaryDirectory() as scratch:
+        start, peak = time.perf_counter(), 0
+        process = subprocess.Popen([sys.executable, *command], cwd=scratch, stdout=subprocess.DEVNULL)
+        while watch_memory and process.poll() is None:
+            peak = max(peak, _resident(process.pid))
+            time.sleep(0.005)
+        if process.wait():
+            sys.exit(f"Failed: {command}")
+        return peak / 1e6 if watch_memory else time.perf_counter() - start
+
+
+def measure(case: Case) -> bool:
+    commands = [make() for make in (case.ours, case.yardstick) if make]
+    memory = [run(command, True) for command in commands]
+    rounds = [[run(command, False) for command in commands] for _ in range(case.rounds)]
+    seconds = [statistics.median(times) for times in zip(*rounds, strict=True)]
+    cells, met = [case.about], True
+    for figures, unit, most in ((seconds, "{:.2f} s", case.most_time), (memory, "{:,.0f} MB", case.most_memory)):
+        ratio = figures[0] / figures[1] if case.yardstick else figures[0]
+        missed = most is not None and ratio > most
+        target = "" if most is None else f" ({'MISSES' if missed else 'at most'} {most:,g})"
+        cells.append(" / ".join(map(unit.format, figures)) + (f" = {ratio:.2f}" if case.yardstick else "") + target)
+        met &= not missed
+    print("|", " | ".join(cells), "|", flush=True)
+    return met
+
+
+if __name__ == "__main__":
+    names = sys.argv[1:] or [name for name in CASES if name != "billion"]
+    if unknown := set(names) - set(CASES):
+        sys.exit(f"No case {', '.join(unknown)}. The cases: {', '.join(CASES)}.")
+    # Both sides start from compiled bytecode, as they do after an ordinary install.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    compileall.compile_dir(HERE.parent / "reportgen", quiet=2)
+    print("| Case | Time, ours / the yardstick's | Peak memory |\n|---|---|---|")
+    sys.exit(not all([measure(CASES[name]) for name in names]))  # noqa: C419  Every case must run.

@@ -1,0 +1,53 @@
+"""The HTML file in a real browser."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+import reportgen
+from tests.helpers import binary, multiclass, need
+from tests.render.cases import CASES, HOSTILE, evaluated, saved
+
+LARGEST_FILE = 1_500_000
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    need(program, "Chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_page_stands_alone_and_fits_a_phone(case, browser, tmp_path):
+    path = saved(evaluated(case), tmp_path, "html")
+    assert path.stat().st_size < LARGEST_FILE
+    requests, complaints = [], []
+    with browser.new_context(viewport={"width": 375, "height": 800}, offline=True) as context:
+        page = context.new_page()
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("console", lambda message: complaints.append(message.text))
+        page.goto(path.as_uri())
+        assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
+        assert not complaints
+        for width in (375, 720, 1600):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth && image.alt)")
+        assert page.evaluate("[...document.links].every(link => document.querySelector(link.hash))")
+        assert page.evaluate("[...document.scripts].map(script => script.type)") == ["application/json"]
+        if case == "hostile names":
+            assert all(name in page.inner_text("#classes") for name in HOSTILE)
+
+
+def test_the_file_does_not_grow_with_the_rows(tmp_path):
+    few, many = (saved(reportgen.evaluate(binary(rows)), tmp_path, "html").stat().st_size for rows in (5000, 500_000))
+    assert many < 1.1 * few
+
+
+def test_a_thousand_classes_give_a_short_report(tmp_path):
+    path = saved(reportgen.evaluate(multiclass(4000, 1000, 3.5)), tmp_path, "html")
+    assert path.stat().st_size < LARGEST_FILE
+    assert path.read_text().count("<tr") < 100

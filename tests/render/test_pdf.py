@@ -1,0 +1,68 @@
+"""Text and geometry, read back from the PDF."""
+
+import pdfplumber
+import pytest
+
+import reportgen
+from tests.helpers import binary
+from tests.render.cases import CASES, HOSTILE, evaluated, saved
+
+MILLIMETRE = 72 / 25.4
+SIDE, FOOT = 16 * MILLIMETRE, 17 * MILLIMETRE
+HEADING_SIZE = 11
+
+
+def body(page):
+    return [char for char in page.chars if char["top"] < page.height - FOOT and char["text"].strip()]
+
+
+def text_of(page):
+    return " ".join(page.extract_text().split())
+
+
+def collisions(page):
+    words = page.extract_words(use_text_flow=True)
+    return [
+        (one["text"], other["text"])
+        for at, one in enumerate(words)
+        for other in words[:at]
+        if min(one["x1"], other["x1"]) - max(one["x0"], other["x0"]) > 1
+        and min(one["bottom"], other["bottom"]) - max(one["top"], other["top"]) > 3
+    ]
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_pages_are_well_set(case, tmp_path):
+    with pdfplumber.open(saved(evaluated(case), tmp_path, "pdf")) as pdf:
+        pages = pdf.pages
+        assert 3 <= len(pages) <= (9 if case in ("review", "crowded", "1000 slices") else 6)
+        for needed in ("Which metric to go by", "Scorecard", "is the score of a rule that ignores the input"):
+            assert needed in text_of(pages[0])
+        for page in pages:
+            chars, number = body(page), page.page_number
+            assert text_of(page).endswith(f"{number} / {len(pages)}")
+            assert min(char["x0"] for char in chars) >= SIDE - 1, number
+            assert max(char["x1"] for char in chars) <= page.width - SIDE + 1, number
+            assert not collisions(page), number
+            last = max(chars, key=lambda char: char["bottom"])
+            assert last["size"] < HEADING_SIZE, f"page {number} ends with a heading"
+            assert number == len(pages) or last["bottom"] > 0.55 * page.height, f"page {number} is half empty"
+        if case == "hostile names":
+            assert [name for name in HOSTILE if name not in text_of(pages[-1])] == []
+
+
+def test_page_one_shows_the_figures_and_bookmarks_lead_to_the_sections(tmp_path):
+    with pdfplumber.open(saved(evaluated("review"), tmp_path, "pdf")) as pdf:
+        first, pages = text_of(pdf.pages[0]), [text_of(page) for page in pdf.pages]
+        bookmarks = [title for _, title, *_ in pdf.doc.get_outlines()]
+    weak = "It is weak where country=BR, device=android"
+    recall = evaluated("review").to_dict()["models"][0]["metrics"]["recall"]
+    assert f"{recall['value']:.3f} {recall['low']:.3f}–{recall['high']:.3f}" in first
+    assert weak in bookmarks
+    assert f"page {next(at for at, text in enumerate(pages, 1) if f'SLICES {weak}' in text)}" in first
+
+
+def test_a_letter_that_no_font_has_draws_a_warning(tmp_path):
+    evaluation = reportgen.evaluate(binary(), title="Private \U0010fffd")
+    with pytest.warns(UserWarning, match="No installed font has .* Install fonts-noto"):
+        saved(evaluation, tmp_path, "pdf")
