@@ -1,5 +1,6 @@
 """Small scans that answer a question about several columns at once. Each runs only when its question comes up."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Self
@@ -11,7 +12,7 @@ from reportgen.arrays import Array
 from reportgen.load.groups import EVALUATED
 from reportgen.load.labels import Coded
 from reportgen.load.plan import Scores, sum_tolerance
-from reportgen.load.survey import Survey
+from reportgen.load.survey import Profile, Survey
 from reportgen.load.values import column_of, numbers, parse_numbers, sizes
 
 
@@ -100,6 +101,31 @@ def _compare_with_truth(truth: Coded, columns: list[str], missing: tuple[str, ..
     rows = np.flatnonzero(np.isfinite(lines).all(axis=0) & (codes >= 0))
     unsummed = np.abs(lines[:, rows].sum(axis=0) - 1) > sum_tolerance(len(columns))
     return _Sums(np.array([len(rows), unsummed.sum(), (lines[codes[rows], rows] == 1).sum()]))
+
+
+def scores_on_labelled_rows(survey: Survey, scores: Scores, labelled: Sequence[Coded]) -> Profile:
+    columns = [*scores.columns, *(coded.column for coded in labelled)]
+    return survey.derived(partial(_labelled_scores, scores, labelled, survey.missing), columns)
+
+
+def _labelled_scores(scores: Scores, labelled: Sequence[Coded], missing: tuple[str, ...], table: pa.Table) -> Array:
+    return scores.read(table, missing)[:, np.all([coded.read(table) >= 0 for coded in labelled], axis=0)]
+
+
+def row_sums(survey: Survey, scores: Scores) -> Profile:
+    return survey.derived(partial(_row_sums, scores, survey.missing), scores.columns)
+
+
+def _row_sums(scores: Scores, missing: tuple[str, ...], table: pa.Table) -> Array:
+    return scores.read(table, missing).sum(axis=0)
+
+
+def positive_scores(survey: Survey, scores: Scores) -> Profile:
+    return survey.derived(partial(_positive_scores, scores, survey.missing), scores.columns)
+
+
+def _positive_scores(scores: Scores, missing: tuple[str, ...], table: pa.Table) -> Array:
+    return scores.of_positive(scores.read(table, missing))
 
 
 def share_predicted_by_largest(survey: Survey, pred: Coded, scores: Scores) -> float:

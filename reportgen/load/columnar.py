@@ -1,5 +1,6 @@
 """Parquet files, folders of Parquet parts, and Feather."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,7 @@ from reportgen.errors import InputError, listing, quote
 from reportgen.load.source import Chunk, Source, TableSource, chunk_rows, shifted
 
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+TABLE_LOGS = {"_delta_log", ".hoodie"}
 
 
 @contextmanager
@@ -29,11 +31,24 @@ def _reading(name: str, kind: str) -> Iterator[None]:
 
 def parquet_parts(folder: Path) -> list[Path]:
     """The data files of a folder. Writers mark the others, such as _SUCCESS, with a leading _ or dot."""
-    return [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file() and not any(step.startswith(("_", ".")) for step in path.relative_to(folder).parts)
-    ]
+
+    def is_data(step: str) -> bool:
+        return not step.startswith(".") and ("=" in step or not step.startswith("_"))
+
+    def fail(error: OSError) -> None:
+        raise error
+
+    parts, seen = [], set()
+    for place, inner, names in os.walk(folder, onerror=fail, followlinks=True):
+        if logs := TABLE_LOGS.intersection(inner):
+            raise InputError(
+                f"{folder.absolute().name} is a table with a history ({logs.pop()}), whose files may hold deleted "
+                "rows. Read it with its own library, and pass the frame or write it as plain Parquet."
+            )
+        seen.add(Path(place).resolve())
+        inner[:] = [step for step in inner if is_data(step) and Path(place, step).resolve() not in seen]
+        parts += [Path(place, name) for name in names if is_data(name)]
+    return sorted(parts)
 
 
 class ParquetSource(Source):
@@ -44,6 +59,11 @@ class ParquetSource(Source):
             raise InputError(f"The folder {name} holds no Parquet files.")
         self._kinds: dict[str, dict[str, Path]] = {}
         for part in self.files:
+            if part != path and {".csv", ".tsv", ".json", ".jsonl"} & set(part.suffixes):
+                raise InputError(
+                    f"{self._name_of(part)} is not Parquet, and a folder must hold Parquet parts only. "
+                    "Name one file, or write the folder as Parquet."
+                )
             with _reading(self._name_of(part), "Parquet"), pq.ParquetFile(part) as file:
                 schema = file.schema_arrow
                 self.rows += file.metadata.num_rows

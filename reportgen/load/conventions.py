@@ -35,7 +35,10 @@ BY_HAND = Convention(
     truth="ytrue y label labels target actual truth ytest truelabel trueclass groundtruth",
     pred="ypred pred preds predicted prediction predictions yhat predlabel predictedlabel predictedclass",
     score="yscore score scores prob probs proba probability probabilities yprob yproba predproba ypredproba logits",
-    class_scores=_prefixed("p", "prob", "proba", "probability", "score", "y score", "y prob", "y proba", "logit"),
+    class_scores=(
+        *_prefixed("p", "prob", "probs", "proba", "probability", "probabilities", "score", "scores", "logit", "logits"),
+        *_prefixed("y score", "y prob", "y proba", "pred prob", "pred proba", "y pred proba"),
+    ),
 )
 CONVENTIONS = (
     BY_HAND,
@@ -85,6 +88,8 @@ CONVENTIONS = (
     ),
 )
 KNOWN_NAMES = frozenset(name for row in CONVENTIONS for name in f"{row.truth} {row.pred} {row.score}".split())
+_ROLE_WORDS = ("class", "label", "score", "proba")
+"""After a prefix, these finish a role's name, as in .pred_class. Any other word is a class, as in prob_a or p_red."""
 
 
 def plain_name(name: str) -> str:
@@ -106,20 +111,27 @@ def find_candidates(columns: Sequence[str], labels: Sequence[str] = ()) -> Candi
     """`labels` is a sample of the truth. A later convention overrules an earlier one on a column's role."""
     plain = {column: plain_name(column) for column in columns}
     roles: dict[str, tuple[str, Convention]] = {}
-    families: dict[frozenset[str], tuple[dict[str, str], Convention]] = {}
-    for convention in CONVENTIONS:
-        if not _applies(convention, list(plain.values()), labels):
-            continue
+    scored: dict[str, tuple[str, str, Convention]] = {}
+    conventions = [row for row in CONVENTIONS if _applies(row, list(plain.values()), labels)]
+    for convention in conventions:
+        for pattern in convention.class_scores:
+            for column, label in _captures(pattern, columns, "label").items():
+                # The longest prefix wins: prediction_score_a is for the class a, and not for score_a.
+                if column not in scored or len(label) <= len(scored[column][0]):
+                    scored[column] = (label, pattern, convention)
+    whole = [column for column in columns if column not in scored or plain_name(scored[column][0]) in _ROLE_WORDS]
+    for convention in conventions:
         role_of = {
             name: role for role in ("truth", "pred", "score", "ignores") for name in getattr(convention, role).split()
         }
-        roles.update({column: (role_of[name], convention) for column, name in plain.items() if name in role_of})
+        roles.update({column: (role_of[plain[column]], convention) for column in whole if plain[column] in role_of})
         for column, truth in _captures(convention.pred_pattern, columns, "truth").items():
             roles[column] = ("pred", convention)
             roles.update({other: ("truth", convention) for other in columns if plain[other] == plain_name(truth)})
-        for pattern in convention.class_scores:
-            if family := _captures(pattern, [column for column in columns if column not in roles], "label"):
-                families[frozenset(family)] = (family, convention)
+    families: dict[str, tuple[dict[str, str], Convention]] = {}
+    for column, (label, pattern, convention) in scored.items():
+        if column not in roles:
+            families.setdefault(pattern, ({}, convention))[0][column] = label
 
     def having(role: str) -> dict[str, Convention]:
         return {column: roles[column][1] for column in columns if column in roles and roles[column][0] == role}
@@ -139,7 +151,14 @@ def _captures(pattern: str | None, columns: Sequence[str], group: str) -> dict[s
     return {column: found[group] for column in columns if (found := re.fullmatch(pattern, column.strip(), re.I))}
 
 
+def label_prefix(columns: Sequence[str], labels: Sequence[str]) -> str | None:
+    """The pattern that a tool has put before every one of these labels, if one has."""
+    names = list(map(plain_name, columns))
+    return next((row.label_prefix for row in CONVENTIONS if row.label_prefix and _applies(row, names, labels)), None)
+
+
 def labels_named_by(column: str) -> list[str]:
-    """What the name of a score column could give as its class, the likeliest first."""
+    """What the name of a score column could give as its class, from the whole name to its shortest end."""
     patterns = [pattern for convention in CONVENTIONS for pattern in convention.class_scores]
-    return [column, *(label for pattern in patterns for label in _captures(pattern, [column], "label").values())]
+    labels = {label for pattern in patterns for label in _captures(pattern, [column], "label").values()}
+    return [column, *sorted(labels, key=lambda label: (-len(label), label))]

@@ -7,8 +7,6 @@ from datetime import date, datetime, timedelta
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.errors import InputError, quote
-
 MOST_PERIODS = 31
 _TIME_OF_DAY = r"(,? +|T)\d{1,2}:\d{2}.*$"
 _FORMATS = (
@@ -19,6 +17,7 @@ _FORMATS = (
         for year in ("%Y", "%y")
         for order in (("%d", "%m", year), ("%m", "%d", year))
     ),
+    *(f"%y{mark}%m{mark}%d" for mark in "-/."),
     *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y", "%Y-%m", "%b %Y", "%B %Y", "%Y"),
 )
 PERIOD_STARTS: dict[str, Callable[[date], date]] = {
@@ -38,7 +37,8 @@ def day_column(column: pa.Array) -> pa.Array:
     if column.type in (pa.string(), pa.large_string()):
         encoded = column.dictionary_encode()
         days = pc.replace_substring_regex(pc.utf8_trim_whitespace(encoded.dictionary), _TIME_OF_DAY, "")
-        stamps = pc.extract_regex(days, r"^(?P<seconds>\d{9,10})(?:\d{3})?(?:\.\d*)?$")
+        # Unix times from 1998 to 2033. Later ones would look like 2024013112, a date with its hour.
+        stamps = pc.extract_regex(days, r"^(?P<seconds>9\d{8}|1\d{9})(?:\d{3}){0,3}(?:\.\d*)?$")
         if stamps.null_count < len(stamps):
             seconds = pc.struct_field(stamps, "seconds").cast(pa.int64()).cast(pa.timestamp("s"))
             days = pc.coalesce(seconds.cast(pa.date32(), safe=False).cast(days.type), days)
@@ -48,7 +48,11 @@ def day_column(column: pa.Array) -> pa.Array:
     return column
 
 
-def read_days(texts: Collection[str], stated_format: str | None, place: str) -> dict[str, date]:
+class BadDate(Exception):
+    """Its arguments are the date's text and what is wrong with it."""
+
+
+def read_days(texts: Collection[str], stated_format: str | None) -> dict[str, date]:
     """One format must fit every date in the column, and every format that fits must agree."""
     formats = [re.sub(r"(,? +|T)%[HIT].*$", "", stated_format), _FORMATS[0]] if stated_format else _FORMATS
     readings, best = [], (-1, "")
@@ -63,18 +67,23 @@ def read_days(texts: Collection[str], stated_format: str | None, place: str) -> 
             readings.append((layout, days))
     if not readings:
         expected = f"It does not fit --date-format {stated_format}" if stated_format else "Expected dates in one format"
-        raise InputError(
-            f"{place}: found {quote(best[1])}. {expected}. Correct it, give the format with --date-format "
-            "(such as %d/%m/%Y), or name it with --missing."
-        )
+        advice = "Correct it, give the format with --date-format (such as %d/%m/%Y), or name it with --missing."
+        if re.fullmatch(r"[34]\d{4}([.,]\d+)?", best[1]):
+            advice = "If it is a spreadsheet's number for a day, format the column as dates and save it again."
+        raise BadDate(best[1], f"{expected}. {advice}")
+    if not stated_format:
+        readings = [reading for reading in readings if not _days_taken_for_years(*reading)] or readings
     (layout, days), *others = readings
     for other_layout, other in others:
         if not stated_format and (unclear := next((text for text in days if days[text] != other[text]), None)):
-            raise InputError(
-                f"{place}: {quote(unclear)} could be {days[unclear]} or {other[unclear]}. "
-                f"Pass --date-format {layout} or --date-format {other_layout}."
-            )
+            advice = f"Pass --date-format {layout} or --date-format {other_layout}."
+            raise BadDate(unclear, f"It could be {days[unclear]} or {other[unclear]}. {advice}")
     return days
+
+
+def _days_taken_for_years(layout: str, days: dict[str, date]) -> bool:
+    """31/01/24 fits a year-first format too, but read so, one month spreads over decades."""
+    return layout.startswith("%y") and max(days.values()).year - min(days.values()).year > 10
 
 
 def _parse(text: str, layout: str) -> date | None:

@@ -13,10 +13,10 @@ import pyarrow as pa
 
 from reportgen.arrays import Array, in_precision_of
 from reportgen.errors import InputError, listing, quote
-from reportgen.load.dates import PERIOD_STARTS, day_column, period_unit, read_days
+from reportgen.load.dates import PERIOD_STARTS, BadDate, day_column, period_unit, read_days
 from reportgen.load.labels import MISSING, Coded, natural_order
 from reportgen.load.survey import Ask, Profile, Survey
-from reportgen.load.values import MISSING_WORDS, NUMBER, column_of, encode, numbers, refuse_first, spelling, spellings
+from reportgen.load.values import MISSING_WORDS, column_of, encode, numbers, refuse_first, spelling, spellings
 from reportgen.options import Options
 
 MOST_SLICE_VALUES = 1000
@@ -25,6 +25,8 @@ BANDS = 5
 CLUSTER_BUCKETS = 2048
 NO_VALUE = "(missing)"
 EVALUATED, TRAIN, OTHER_SPLIT = range(3)
+# A leading zero marks a code, such as a postcode.
+_AMOUNT = re.compile(r"[+-]?(?!0\d)(\d{1,3}([.,'\s]\d{3})+|\d+|(?=\.\d))([.,]\d*)?([eE][+-]?\d+)?\s?%?")
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,7 @@ def settle_slice(survey: Survey, column: str) -> Grouping:
     profile = survey[_slice_ask(column)]
     stated = {"", *map(spelling, survey.missing)}
     words = [text for text in profile.words() if text not in stated]
-    numeric = all(re.match(NUMBER, text.replace(",", ".")) and not re.match(r"0\d", text) for text in words)
+    numeric = all(_AMOUNT.fullmatch(text) for text in words)
     if profile.labels is None or (numeric and len(words) > MOST_UNBANDED):
         spread = survey[Ask(column, numbers=True, bands=True)]
         if spread.is_numeric and not spread.width:
@@ -139,7 +141,10 @@ def _bands(column: str, profile: Profile) -> Grouping:
 def settle_periods(survey: Survey, column: str, date_format: str | None, split: Coded | None) -> Grouping:
     profile = survey[_time_ask(column)]
     texts = set(profile.words()) - {"NaT", *map(spelling, survey.missing)}
-    days = read_days(texts, date_format, _place(survey, column)) if texts else {}
+    try:
+        days = read_days(texts, date_format) if texts else {}
+    except BadDate as bad:
+        survey.refuse(column, bad.args[:1], bad.args[1], days=True)
     overlap = None
     if split:  # Training rows may reach back years, and must not stretch the periods.
         found = survey.engine.fold(partial(_days_by_split, column, split), [column, split.column], "Checking dates")

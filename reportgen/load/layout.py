@@ -42,6 +42,8 @@ class Layout:
             threshold = None
         elif threshold is None and self.pred is None and self.kind == "probability":
             threshold = DEFAULT_THRESHOLD
+        elif threshold is None and self.pred is None and scores.contrast:
+            threshold = 0.0
         needs_pred = threshold is None or self.kind == "confidence"
         return Model(name, self.pred.coded(classes) if self.pred and needs_pred else None, scores, threshold)
 
@@ -59,16 +61,20 @@ def settle_layout(survey: Survey, options: Options) -> Layout:
             f"{listing(survey.engine.columns, 30)}. Name one with --pred or --score."
         )
     split = settle_split(survey, options.split) if options.split else None
-    true_cases, in_use = _labels_in_use(survey, truth, pred, binding, split, seen, options)
-    classes = stated or ordered([*in_use, *(binding.labels if binding else ())])
-    if len(classes) == 1:
-        classes = ordered([classes[0], _second_class(classes[0], seen, options)])
+    # At a stated threshold the scores decide, so a gap in the prediction column costs no row.
+    overruled = options.threshold is not None and binding and score_kind(survey, binding, options)[0] != "confidence"
+    labelled = [truth] if pred is None or overruled else [truth, pred]
+    true_cases, classes = _classes_in_use(survey, labelled, binding, split, seen, options)
 
     kind, why = None, {}
     if binding:
-        kind, why["score_kind"] = score_kind(survey, binding, options)
+        with_gaps = [labels.coded(seen) for labels in labelled if _has_gaps(survey, labels)]
+        kind, why["score_kind"] = score_kind(survey, binding, options, with_gaps)
         if not _scores_fit(survey, binding, kind, pred, classes, options):
             binding, kind, why = None, None, {}
+            true_cases, classes = _classes_in_use(survey, labelled, None, split, seen, options)
+        elif binding.contrast and kind == "margin":
+            why["score_kind"] = "contrast"
     if len(classes) == 2:
         positive, why["positive"] = _positive(survey, classes, true_cases, pred, binding, kind, options)
         classes = sorted(classes, key=lambda label: label == positive)
@@ -82,26 +88,41 @@ def _roles_in_use(roles: Roles, binding: Binding | None) -> dict[str, Role]:
     return {name: role for name, role in found.items() if role}
 
 
+def _has_gaps(survey: Survey, labels: Labels) -> bool:
+    return len(survey.labels(labels.column).labels or ()) > len(labels.classes)
+
+
+def _classes_in_use(
+    survey: Survey,
+    labelled: list[Labels],
+    binding: Binding | None,
+    split: Coded | None,
+    seen: list[str],
+    options: Options,
+) -> tuple[dict[str, float], list[str]]:
+    true_cases, in_use = _labels_in_use(survey, labelled, binding, split, seen, options)
+    classes = stated_classes(options) or ordered([*in_use, *(binding.labels if binding else ())])
+    return true_cases, ordered([*classes, _second_class(classes[0], seen, options)]) if len(classes) == 1 else classes
+
+
 def _labels_in_use(
     survey: Survey,
-    truth: Labels,
-    pred: Labels | None,
+    labelled: list[Labels],
     binding: Binding | None,
     split: Coded | None,
     seen: list[str],
     options: Options,
 ) -> tuple[dict[str, float], list[str]]:
     """The true cases of each class, and the classes that occur, on the rows that will be evaluated."""
-    labelled = [labels for labels in (truth, pred) if labels]
-    counted = [survey.labels(labels.column).labels or Counter[str]() for labels in labelled]
     size_columns = {name: whole for name, whole in ((options.weight, False), (options.count, True)) if name}
-    gaps = any(len(texts) > len(labels.classes) for texts, labels in zip(counted, labelled, strict=True))
+    gaps = any(_has_gaps(survey, labels) for labels in labelled)
     gaps = gaps or any(survey.numbers(column).blanks for column in (binding.role.columns if binding else ()))
     if not (gaps or split or size_columns):
         true_cases = dict.fromkeys(seen, 0.0)
-        for text, label in truth.classes.items():
-            true_cases[label] += counted[0][text]
-        return true_cases, seen
+        rows = survey.labels(labelled[0].column).labels or Counter[str]()
+        for text, label in labelled[0].classes.items():
+            true_cases[label] += rows[text]
+        return true_cases, [label for labels in labelled for label in labels.classes.values()]
     scores = binding.scores(binding.labels) if binding else None
     cases = checks.cases_by_label(survey, [labels.coded(seen) for labels in labelled], scores, split, size_columns)
     if not cases.any():
@@ -145,7 +166,8 @@ def _scores_fit(
         if unscored := [label for label in classes if label not in binding.labels]:
             raise InputError(
                 f"{survey.engine.name} has scores for {listing(binding.labels)} but none for {listing(unscored)}. "
-                "Add them with --score CLASS=COL, or evaluate the labels alone by naming --pred."
+                "Add them with --score CLASS=COL, or evaluate the labels alone by naming --pred. "
+                "If a label marks a missing value, name it with --missing."
             )
         if unlisted := [label for label in binding.labels if label not in classes]:
             raise InputError(f"{survey.engine.name} has scores for {listing(unlisted)}, which --class does not list.")

@@ -9,8 +9,9 @@ import pyarrow as pa
 from reportgen.arrays import Array, in_precision_of
 from reportgen.load.groups import OTHER_SPLIT, TRAIN, Clusters, Grouping
 from reportgen.load.labels import MISSING, Coded
+from reportgen.load.lists import matrix
 from reportgen.load.source import BadValue
-from reportgen.load.values import matrix, numbers, sizes
+from reportgen.load.values import numbers, sizes
 
 OVERSHOOT = 0.001
 """How far a probability may lie outside 0 to 1."""
@@ -95,13 +96,20 @@ class Scores:
     """For a list column, the place in the list of each class's score."""
     of_negative: bool = False
     """A binary model's lone score is stated to be that of the negative class."""
+    contrast: bool = False
+    """A binary model has a margin for each class, such as two logits. Only their difference says anything."""
 
     def read(self, table: pa.Table, missing: tuple[str, ...]) -> Array:
         """One line for each column or class."""
         if self.places:
-            return np.ascontiguousarray(matrix(table, self.columns[0], len(self.places)).T[list(self.places)])
+            return np.ascontiguousarray(matrix(table, self.columns[0], len(self.places), missing).T[list(self.places)])
         lines = [numbers(table, column, missing) for column in self.columns]
         return lines[0][np.newaxis] if len(lines) == 1 else np.stack(lines)
+
+    def of_positive(self, lines: Array) -> Array:
+        if self.contrast:
+            return lines[1] - lines[0]
+        return self.complement(lines[0]) if self.of_negative else lines[-1]
 
     def complement(self, scores: Array) -> Array:
         if self.kind == "margin":
@@ -218,7 +226,7 @@ def _read_answers(plan: Plan, model: Model, table: pa.Table, truth: Array) -> _R
         no_score = np.asarray(np.isnan(lines).any(axis=0))
         absent |= no_score
         if model.has_probabilities:
-            _check_probabilities(model.scores, lines)
+            _check_probabilities(model.scores, lines, truth, absent)
             if len(lines) > 1:
                 unsummed = np.abs(lines.sum(axis=0) - 1) > sum_tolerance(len(lines))
         if not plan.is_binary:
@@ -226,7 +234,7 @@ def _read_answers(plan: Plan, model: Model, table: pa.Table, truth: Array) -> _R
             if pred is None:
                 pred = lines.argmax(axis=0).astype(np.int16)
         else:
-            scores = model.scores.complement(lines[0]) if model.scores.of_negative else lines[-1]
+            scores = model.scores.of_positive(lines)
             if model.scores.kind == "confidence":
                 scores = np.where(pred == 1, scores, model.scores.complement(scores))
             if model.threshold is not None:
@@ -234,10 +242,10 @@ def _read_answers(plan: Plan, model: Model, table: pa.Table, truth: Array) -> _R
     return _Read(Answers(pred, scores, confidence, absent if absent.any() else None), no_pred, no_score, unsummed)
 
 
-def _check_probabilities(scores: Scores, lines: Array) -> None:
+def _check_probabilities(scores: Scores, lines: Array, truth: Array, absent: Array) -> None:
     if not lines.size or (np.fmin.reduce(lines, None) >= 0 and np.fmax.reduce(lines, None) <= 1):
         return
-    if (outside := np.abs(lines - 0.5) > 0.5 + OVERSHOOT + 1e-7).any():
+    if (outside := (np.abs(lines - 0.5) > 0.5 + OVERSHOOT + 1e-7) & (truth >= 0) & ~absent).any():
         row = int(outside.any(axis=0).argmax())
         line = int(outside[:, row].argmax())
         column = scores.columns[0 if scores.places else line]

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from reportgen.arrays import Array
 from reportgen.errors import InputError, listing, quote
+from reportgen.load import checks
 from reportgen.load.groups import EVALUATED, TRAIN, settle_clusters, settle_periods, settle_slice
 from reportgen.load.labels import differing_by_case
 from reportgen.load.layout import Layout, settle_layout
@@ -37,6 +38,7 @@ def settle(engine: Engine, other_files: Sequence[Engine], options: Options) -> S
     if not engine.columns:
         raise InputError(f"{engine.name} has no columns and no rows.")
     options = with_real_names(engine, options)
+    _refuse_nested(engine, options)
     survey = Survey(engine, options.missing)
     layout = settle_layout(survey, options)
     first = layout.model(options.name or "this model", options.threshold)
@@ -76,6 +78,18 @@ def settle(engine: Engine, other_files: Sequence[Engine], options: Options) -> S
     return Settled(plan, reading, survey.rows, samples, unmatched)
 
 
+def _refuse_nested(engine: Engine, options: Options) -> None:
+    named = [("slice", column) for column in options.slice]
+    named += [(name, column) for name in ("id", "cluster", "split", "time") if (column := getattr(options, name))]
+    head = engine.head(list(dict.fromkeys(column for _, column in named))) if named else None
+    for name, column in named:
+        if head is not None and pa.types.is_nested(column_of(head, column).type):
+            raise InputError(
+                f"{engine.name}, column {quote(column)} holds lists or records, where --{name} expects one value on "
+                "each row."
+            )
+
+
 def _check_threshold(layout: Layout, model: Model, options: Options) -> None:
     if options.threshold is None:
         return
@@ -96,6 +110,8 @@ def _score_sample(survey: Survey, model: Model) -> Array | None:
     if model.scores is None:
         return None
     profiles = [survey.numbers(column) for column in model.scores.columns]
+    if model.scores.contrast:
+        profiles = [checks.positive_scores(survey, model.scores)]
     parts = [profile.sample.values for profile in profiles if profile.sample]
     ends = [[profile.low, profile.high] for profile in profiles]
     values = np.concatenate([*parts, np.ravel(ends).astype(parts[0].dtype)])

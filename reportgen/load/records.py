@@ -9,9 +9,9 @@ from typing import Any
 import pyarrow as pa
 
 from reportgen.errors import InputError
+from reportgen.load.objects import array_from
 from reportgen.load.source import Chunk, Source, TableSource
 from reportgen.load.text import LONGEST_LINE, open_text, refuse_long_line
-from reportgen.load.values import array_from
 from reportgen.options import Options
 
 LARGEST_DOCUMENT = 100_000_000
@@ -27,7 +27,7 @@ def _flatten(record: Record) -> Record:
     for key, value in record.items():
         if not isinstance(value, dict):
             flat[key] = value
-        elif "values" in value:
+        elif isinstance(value.get("values"), list):
             flat[key] = {"type": 1, "size": None, "indices": None, **value}
         else:
             flat.update({f"{key}.{inner}": item for inner, item in value.items()})
@@ -92,7 +92,7 @@ def read_json(path: Path, name: str, options: Options) -> Source:
 
 
 def _records_in(document: Any) -> list[Record]:
-    """Records, bare or under one key, or the layouts by column that pandas writes."""
+    """Records, bare or under one key, or the layouts by column and by index that pandas writes."""
     if isinstance(document, list):
         return document
     if "columns" in document and "data" in document:
@@ -101,6 +101,8 @@ def _records_in(document: Any) -> list[Record]:
     if len(wrapped) == 1:
         return wrapped[0]
     if all(isinstance(column, dict) for column in document.values()):
+        if all(key.isdecimal() for key in document):
+            return list(document.values())
         rows = {row: None for column in document.values() for row in column}
         return [{name: column.get(row) for name, column in document.items()} for row in rows]
     if not all(isinstance(column, list) for column in document.values()):

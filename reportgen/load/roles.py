@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
+import pyarrow as pa
+
 from reportgen.errors import InputError, did_you_mean, listing, quote
 from reportgen.load.conventions import Candidates, Convention, find_candidates, plain_name
 from reportgen.load.groups import group_asks
@@ -107,7 +109,7 @@ def find_roles(survey: Survey, options: Options) -> Roles:
     pred = only_one(engine, [role for role in preds if role not in fractions], "prediction", "--pred")
     if pred and survey.labels(pred.column).labels is None:
         raise InputError(_too_many_classes(engine, pred.column, "--pred"))
-    lone = [role for role in _by_name(found.score) if survey.numbers(role.column).is_numeric]
+    lone = [role for role in _by_name(found.score) if survey.numbers(role.column).could_be_scores]
     lone += [replace(role, why="fractions") for role in fractions]
 
     taken = {*named, *(role.column for role in truths + preds + lone)}
@@ -162,7 +164,7 @@ def holds_scores(survey: Survey, column: str, classes: Collection[str]) -> bool:
     """Whether a column of a model's answers holds scores and not labels."""
     profile = survey.labels(column)
     if profile.labels is None:
-        return survey.numbers(column).is_numeric
+        return survey.numbers(column).could_be_scores
     if any(text.startswith("[") for text in profile.labels) and survey.numbers(column).width:
         return True
     return bool(set(profile.fractions()) - set(classes)) and not set(profile.fractions()) & set(classes)
@@ -189,8 +191,8 @@ def _check_truth(survey: Survey, column: str) -> None:
 
 def _head_labels(engine: Engine, columns: Sequence[str]) -> dict[str, list[str]]:
     head = engine.head(columns)
-    distinct = {name: column_of(head, name) for name in columns if not head.schema.field(name).type.num_fields}
-    texts = {name: spellings(values.unique()) for name, values in distinct.items()}
+    found = {name: column_of(head, name) for name in columns}
+    texts = {name: spellings(values.unique()) for name, values in found.items() if not pa.types.is_nested(values.type)}
     return {name: [x for x in texts.get(name, ()) if x and x.lower() not in MISSING_WORDS] for name in columns}
 
 

@@ -8,10 +8,10 @@ from reportgen.errors import InputError, listing, quote
 from reportgen.load import checks
 from reportgen.load.classes import Labels, stated_classes
 from reportgen.load.conventions import labels_named_by
-from reportgen.load.labels import ClassFinder, natural_order
+from reportgen.load.labels import ClassFinder, Coded, natural_order
 from reportgen.load.plan import OVERSHOOT, Scores, sum_tolerance
 from reportgen.load.roles import Role, Roles, named_scores, only_one
-from reportgen.load.survey import Ask, Survey
+from reportgen.load.survey import Ask, Profile, Survey
 from reportgen.load.values import NUMBER, spelling
 from reportgen.options import Options
 
@@ -26,15 +26,18 @@ class Binding:
     role: Role
     labels: tuple[str, ...] = ()
     is_list: bool = False
+    contrast: bool = False
 
     def scores(self, classes: Sequence[str], kind: str = "margin") -> Scores:
         """How to read them, in the order of these classes."""
-        if self.is_list:
-            return Scores(self.role.columns, kind, tuple(map(self.labels.index, classes)) or (0,))
+        contrast = self.contrast and kind == "margin"
         if len(self.labels) <= 1:
-            return Scores(self.role.columns, kind, of_negative=len(classes) == 2 and self.labels == (classes[0],))
+            of_negative = len(classes) == 2 and self.labels == (classes[0],)
+            return Scores(self.role.columns, kind, (0,) if self.is_list else (), of_negative)
+        if self.is_list:
+            return Scores(self.role.columns, kind, tuple(map(self.labels.index, classes)), contrast=contrast)
         column_of = dict(zip(self.labels, self.role.columns, strict=True))
-        return Scores(tuple(column_of[label] for label in classes), kind)
+        return Scores(tuple(column_of[label] for label in classes), kind, contrast=contrast)
 
 
 def bind_scores(
@@ -52,7 +55,7 @@ def bind_scores(
     ]
     chosen = only_one(survey.engine, [*(bound.role for bound in families), *lone], "scores", "--score")
     if families:
-        return families[0]
+        return _with_contrast(survey, families[0], options)
     if chosen:
         return bind_lone(survey, chosen, pred, classes, options)
     return None if options.pred else _bind_bare_names(survey, roles.spare, truth, classes)
@@ -77,13 +80,15 @@ def _bind_named(survey: Survey, pred: Labels | None, classes: list[str], options
             f"{survey.engine.name}: nothing tells which of the classes {listing(classes)} each of {listing(unclear)} "
             "is for. Say so with --score CLASS=COL. To add a second model, use --compare."
         )
-    return Binding(role, tuple(map(str, labels)))
+    return _with_contrast(survey, Binding(role, tuple(map(str, labels))), options)
 
 
 def _bind_family(survey: Survey, role: Role, names: list[str], classes: list[str]) -> Binding | None:
     find = ClassFinder(classes)
     numeric = {
-        column: name for column, name in zip(role.columns, names, strict=True) if survey.numbers(column).is_numeric
+        column: name
+        for column, name in zip(role.columns, names, strict=True)
+        if survey.numbers(column).is_numeric or (survey.numbers(column).garbled and find(name))
     }
     bound = {column: label for column, name in numeric.items() if (label := find(name)) is not None}
     means = {column: survey.numbers(column).mean for column in numeric}
@@ -100,6 +105,9 @@ def _bind_family(survey: Survey, role: Role, names: list[str], classes: list[str
                 f"{listing(classes)}. Say which is which with --score CLASS=COL, or leave them out by naming --pred."
             )
         bound = {column: bound.get(column, spelling(name)) for column, name in numeric.items()}
+    # Numbers that run on past the classes count something else: features p1 to p4, or one score for each fold.
+    elif sum(name.isdecimal() for column, name in numeric.items() if column not in bound) >= len(bound):
+        return None
     if len(set(bound.values())) < len(bound):
         raise InputError(f"{survey.engine.name}: two of {listing(bound)} are for one class. Choose with --score.")
     # A column such as pred_1 that holds only 0 and 1 is more likely a model's labels than class 1's scores.
@@ -129,6 +137,10 @@ def bind_lone(survey: Survey, role: Role, pred: Labels | None, classes: list[str
     order = stated_classes(options)
     if not order and set(classes) <= set(numbered):
         order = numbered
+        if pred and "0" not in classes and len(classes) > 1:  # The model's classes may as well start at 1.
+            from_zero = Binding(role, tuple(order), is_list=True).scores(order)
+            agreement = checks.share_predicted_by_largest(survey, pred.coded(order), from_zero)
+            order = order if agreement >= LIST_AGREEMENT else []
     if not order and set(classes) <= {"False", "True"}:
         order = ["False", "True"]
     if not order and pred and len(classes) == width:
@@ -142,7 +154,15 @@ def bind_lone(survey: Survey, role: Role, pred: Labels | None, classes: list[str
             f"which is for which of the classes {listing(classes)}. List all {width} in the model's order with --class "
             "(in Python, classes=model.classes_)."
         )
-    return Binding(role, tuple(order), is_list=True)
+    return _with_contrast(survey, Binding(role, tuple(order), is_list=True), options)
+
+
+def _with_contrast(survey: Survey, binding: Binding, options: Options) -> Binding:
+    """Of two logits, neither ranks the rows alone. Of two scores with a fixed sum, such as percentages, each does."""
+    if len(binding.labels) != 2 or score_kind(survey, binding, options)[0] != "margin":
+        return binding
+    sums = checks.row_sums(survey, binding.scores(binding.labels))
+    return replace(binding, contrast=sums.high - sums.low > 2 * sum_tolerance(2) * abs(sums.mean) + 1e-6)
 
 
 def check_scored_classes(survey: Survey, classes: int) -> None:
@@ -153,13 +173,18 @@ def check_scored_classes(survey: Survey, classes: int) -> None:
         )
 
 
-def score_kind(survey: Survey, binding: Binding, options: Options) -> tuple[str, str]:
-    """The kind of score, and why."""
+def score_kind(survey: Survey, binding: Binding, options: Options, labelled: Sequence[Coded] = ()) -> tuple[str, str]:
+    """The kind of score, and why. A row with no label in one of `labelled`, such as a row of totals, has no say."""
     if options.score_kind:
         return options.score_kind, "named"
     convention = binding.role.convention
     if convention and convention.confidence and not binding.labels:
         return "confidence", "layout"
-    profiles = [survey.numbers(column) for column in binding.role.columns]
-    reach = max(max(profile.high - 1, -profile.low) for profile in profiles)
-    return "probability" if reach <= OVERSHOOT + 1e-7 else "margin", "range"
+    within = all(_within_0_to_1(survey.numbers(column)) for column in binding.role.columns)
+    if not within and labelled:
+        within = _within_0_to_1(checks.scores_on_labelled_rows(survey, binding.scores(binding.labels), labelled))
+    return "probability" if within else "margin", "range"
+
+
+def _within_0_to_1(profile: Profile) -> bool:
+    return max(profile.high - 1, -profile.low) <= OVERSHOOT + 1e-7

@@ -3,10 +3,10 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Self
+from typing import NoReturn, Self
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +15,9 @@ import pyarrow.compute as pc
 from reportgen.arrays import Array
 from reportgen.errors import InputError
 from reportgen.load.dates import day_column
+from reportgen.load.lists import holds_lists, matrix
 from reportgen.load.source import Engine
-from reportgen.load.values import MISSING_WORDS, column_of, holds_lists, matrix, parse_numbers, spellings
+from reportgen.load.values import MISSING_WORDS, column_of, encode, is_text, parse_numbers, refuse_first, spellings
 
 MOST_CLASSES = 25_000
 SAMPLE_SIZE = 1 << 19
@@ -78,6 +79,8 @@ class Profile:
     numbers: int = 0
     blanks: int = 0
     unreadable: int = 0
+    garbled: bool = False
+    """Some unreadable value was meant as a score, as tensor(0.3) or (0.3) was."""
     low: float = math.inf
     high: float = -math.inf
     total: float = 0.0
@@ -94,6 +97,10 @@ class Profile:
     @property
     def is_numeric(self) -> bool:
         return self.numbers > self.unreadable
+
+    @property
+    def could_be_scores(self) -> bool:
+        return self.is_numeric or self.garbled
 
     def words(self) -> list[str]:
         """The labels, less anything that may mean missing."""
@@ -116,6 +123,7 @@ class Profile:
         self.total += other.total
         self.low, self.high = min(self.low, other.low), max(self.high, other.high)
         self.fractional |= other.fractional
+        self.garbled |= other.garbled
         self.width = self.width or other.width
         self.rounded.update(other.rounded)
         if self.sample and other.sample:
@@ -164,6 +172,27 @@ class Survey:
     def numbers(self, column: str) -> Profile:
         return self[Ask(column, numbers=True)]
 
+    def derived(self, values_of: Callable[[pa.Table], Array], columns: Sequence[str]) -> Profile:
+        """The profile of numbers that are worked out from several columns."""
+        return self.engine.fold(partial(_profile_derived, values_of), columns, "Checking scores")
+
+    def refuse(self, column: str, texts: Collection[str], problem: str, days: bool = False) -> NoReturn:
+        """Stop with the line on which one of these spellings first occurs."""
+        self.engine.fold(partial(_refuse_spellings, column, set(texts), problem, days), [column], "Checking labels")
+        raise InputError(f"{self.engine.name} changed while it was read. Run again once it is written.")
+
+
+def _refuse_spellings(name: str, texts: set[str], problem: str, days: bool, table: pa.Table) -> _Profiles:
+    column = column_of(table, name)
+    refuse_first(encode(day_column(column) if days else column, texts.__contains__) > 0, column, name, problem)
+    return _Profiles(len(table), [])
+
+
+def _profile_derived(values_of: Callable[[pa.Table], Array], table: pa.Table) -> Profile:
+    profile = Profile(Ask("", numbers=True))
+    _profile_numbers(profile, values_of(table).ravel(), SAMPLE_SIZE)
+    return profile
+
 
 def _profile_chunk(asks: Sequence[Ask], missing: tuple[str, ...], table: pa.Table) -> _Profiles:
     sample_size = 4 * SAMPLE_SIZE // max(sum(ask.numbers for ask in asks), 4)
@@ -175,11 +204,14 @@ def _profile(table: pa.Table, ask: Ask, missing: tuple[str, ...], sample_size: i
     profile = Profile(ask)
     if ask.numbers:
         if holds_lists(column):
-            scores = matrix(table, ask.column)
+            scores = matrix(table, ask.column, missing=missing)
             profile.width, values = scores.shape[1], scores.ravel()
         else:
             values = parse_numbers(column, missing)
         _profile_numbers(profile, values, sample_size)
+        if profile.unreadable and not profile.width:
+            fractions = is_text(column) and pc.any(pc.match_substring_regex(column, r"\d[.,]\d")).as_py()
+            profile.garbled = fractions or pa.types.is_nested(column.type)
     if ask.most_labels and not profile.width and not pa.types.is_nested(column.type):
         profile.labels = _count_labels(day_column(column) if ask.days else column, ask.most_labels)
     profile.limit_labels()

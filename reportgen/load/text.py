@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from reportgen.errors import InputError, quote
+from reportgen.load.conventions import KNOWN_NAMES, plain_name
 from reportgen.load.header import HEAD_ROWS, column_names, find_header, known_names
 from reportgen.load.source import Chunk, Source
 from reportgen.options import Options
@@ -54,14 +55,18 @@ class TextSource(Source):
         with open_text(path, name, self._encoding) as stream:
             lines = list(islice(self._lines(stream, 1), skipped, skipped + HEAD_ROWS))
         if any("\0" in line for line in lines):
-            raise InputError(f"{name} is not UTF-8 text. If it is UTF-16, pass --encoding utf-16.")
-        self._delimiter = _stated_delimiter(options) or max(DELIMITERS, key=lambda mark: _fit(lines, mark, options))
+            raise InputError(
+                f"{name} holds NUL characters, which text does not. If it is UTF-16, pass --encoding utf-16."
+            )
+        self._delimiter = _stated_delimiter(options) or _likeliest_delimiter(lines, options)
         rows, ends = _loose_rows(lines, self._delimiter)
         header = find_header(rows, options)
         if header is None:
-            raise InputError(f"{name} is empty: it has no header and no rows.")
+            below = f" below the {skipped:,} lines of --skip-rows" if skipped else ""
+            raise InputError(f"{name} is empty{below}: it has no header and no rows.")
         self._header_lines = skipped + ends[header]
-        self.columns, self._width = _layout(rows[header], rows[header + 1 :], lines[ends[header] :])
+        quoted = all(line.startswith('"') for line in lines[ends[header] - 1 : ends[header] + 1])
+        self.columns, self._width = _layout(rows[header], rows[header + 1 :], self._delimiter, quoted)
         self.notes = {} if options.delimiter else {"delimiter": self._delimiter.replace("\t", "tab")}
         if header and options.skip_rows is None:
             self.notes["skip_rows"] = str(ends[header - 1])
@@ -218,6 +223,12 @@ def _loose_rows(lines: list[str], delimiter: str) -> tuple[list[list[str]], list
     return rows, ends
 
 
+def _likeliest_delimiter(lines: list[str], options: Options) -> str:
+    fits = {mark: _fit(lines, mark, options) for mark in DELIMITERS}
+    # R's write.table separates with spaces, but so does any sentence: they are the last resort.
+    return max(fits, key=fits.__getitem__) if max(fits.values())[0] or not _fit(lines, " ", options)[1] > 1 else " "
+
+
 def _fit(lines: list[str], delimiter: str, options: Options) -> tuple[bool, int, float, int]:
     """How much the file looks like a table when split at this delimiter."""
     rows, _ = _loose_rows(lines, delimiter)
@@ -229,15 +240,16 @@ def _fit(lines: list[str], delimiter: str, options: Options) -> tuple[bool, int,
     return width > 1, known_names(rows[header], options), sum(body) / max(len(body), 1), width
 
 
-def _layout(header: list[str], rows: list[list[str]], lines: list[str]) -> tuple[list[str], int]:
+def _layout(header: list[str], rows: list[list[str]], delimiter: str, quoted: bool) -> tuple[list[str], int]:
     """The columns' names, and how many fields a row has when trailing separators are counted."""
     body = [row for row in rows if "".join(row).strip()]
     while not header[-1].strip() and not any("".join(row[len(header) - 1 :]).strip() for row in body):
         header = header[:-1]
-    # R's write.table quotes a name for each row, and gives that column no header.
+    # R's write.table gives the rows' names no header. Among bare commas, that looks just like a decimal comma.
     one_more = body and all(len(row) == len(header) + 1 for row in body) and any(row[-1].strip() for row in body)
     if one_more and len({row[0] for row in body}) == len(body):
-        numbered = len(body) > 2 and [row[0] for row in body] == [str(n + 1) for n in range(len(body))]
-        if numbered or lines[0].startswith('"'):
+        numbered = len(body) > 2 and delimiter != "," and all(row[0].isdecimal() for row in body)
+        in_order = [row[0] for row in body] == [str(n + 1) for n in range(len(body))]
+        if quoted or (numbered and (in_order or plain_name(header[0]) in KNOWN_NAMES)):
             header = ["", *header]
     return column_names(header), max(len(header), len(body[0]) if body else 0)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
@@ -15,7 +16,14 @@ from reportgen.load.source import BadValue
 
 MISSING_WORDS = ("na", "nan", "null", "n/a", "?", "#n/a", "<na>")
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-_WHOLE_IN_DISGUISE = re.compile(r"[+-]?(0|[1-9]\d*)(\.0+|,00?)?|[+-]?\d\.\d+[eE][+-]\d\d")
+_WHOLE_IN_DISGUISE = re.compile(r"[+-]?(0|[1-9]\d{0,99})(\.0+|,00?)?|[+-]?\d\.\d+[eE][+-]\d\d")
+_MAYBE_GROUPED = "^[+-]?[1-9]\\d{0,2}[,. '\xa0\u202f]\\d{3}"
+_GROUPED = (
+    (r"^[+-]?[1-9]\d{0,2}(,\d{3})+(,\d{3}|\.\d+)$", ","),
+    (r"^[+-]?[1-9]\d{0,2}(\.\d{3})+(\.\d{3}|,\d+)$", r"\."),
+    ("^[+-]?[1-9]\\d{0,2}([ '\xa0\u202f]\\d{3})+([.,]\\d+)?$", "[ '\xa0\u202f]"),
+)
+"""Numbers whose thousands separator can be nothing else, each with that separator."""
 _NOT_A_NUMBER = "Expected a finite number. Correct it, or name it with --missing if it marks a missing value."
 _TWO_READINGS = "Its separator could mark thousands or decimals. Write the number without a thousands separator."
 
@@ -45,6 +53,8 @@ def column_of(table: pa.Table, name: str) -> pa.Array:
     column = chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
     if isinstance(column, pa.ExtensionArray):
         column = column.storage
+    if pa.types.is_run_end_encoded(column.type):
+        column = pc.run_end_decode(column)
     column = without_dictionary(column)
     return column.cast(workable(column.type))
 
@@ -56,13 +66,25 @@ def without_dictionary(column: pa.Array) -> pa.Array:
 
 
 def workable(kind: pa.DataType) -> pa.DataType:
-    return {pa.string_view(): pa.large_string(), pa.null(): pa.string(), pa.float16(): pa.float32()}.get(kind, kind)
+    return {
+        pa.string_view(): pa.large_string(),
+        pa.binary_view(): pa.large_binary(),
+        pa.null(): pa.string(),
+        pa.float16(): pa.float32(),
+    }.get(kind, kind)
 
 
 def spellings(distinct: pa.Array) -> list[str]:
     # Through text, a float32 0.1 is spelt 0.1 and not 0.10000000149.
     exact = distinct.cast(pa.string()).cast(pa.float64()) if distinct.type == pa.float32() else distinct
-    return [spelling(value) for value in exact.to_pylist()]
+    return [spelling(value) for value in _python_values(exact)]
+
+
+def _python_values(column: pa.Array) -> list[Any]:
+    try:
+        return column.to_pylist()
+    except OverflowError:  # Python's dates end in the year 9999, and milliseconds stored as seconds go far past it.
+        return column.cast(pa.string()).to_pylist()
 
 
 def encode(column: pa.Array, code_of: Callable[[str], int]) -> Array:
@@ -103,44 +125,73 @@ def parse_numbers(column: pa.Array, missing: Sequence[str] = ()) -> Array:
         values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     else:
         return np.where(column.is_null().to_numpy(zero_copy_only=False), np.nan, np.inf)
-    if codes := [float(word) for word in missing if re.match(NUMBER, word)]:
+    if codes := [float(word) for word in missing if re.match(rf"{NUMBER}|(?i:[+-]?inf(inity)?)$", word)]:
         return np.where(np.isin(values, np.array(codes, values.dtype)), np.nan, values)
     return values
 
 
 def _parse_text(column: pa.Array, missing: Sequence[str]) -> Array:
-    try:
-        return column.cast(pa.float64()).to_numpy(zero_copy_only=False)
-    except pa.ArrowInvalid:
-        text = pc.utf8_lower(pc.utf8_trim_whitespace(column))
-    blank = pc.is_in(text, pa.array(["", None, *MISSING_WORDS, *(word.lower() for word in missing)], text.type))
-    unclear = _could_be_thousands(text)
-    for old, new in ((",", "."), ("−", "-"), (" %", "%"), ("\xa0%", "%"), ("\u202f%", "%"), ("%", "e-2")):
+    """Each attempt is slower than the one before, and understands more."""
+    text = column
+    if len(text) and not pc.min(pc.binary_length(text)).as_py():
+        text = _without(text, [""])
+    with suppress(pa.ArrowInvalid):
+        return _as_floats(text)
+    words = pc.ascii_lower(pa.array(["", *MISSING_WORDS, *missing])).to_pylist()
+    text = _without(pc.ascii_lower(pc.utf8_trim_whitespace(text)), words)
+    with suppress(pa.ArrowInvalid):
+        return _as_floats(text)
+    if pc.any(pc.match_substring_regex(text, _MAYBE_GROUPED)).as_py():
+        text = _ungrouped(text)
+    for old, new in ((",", "."), ("%", "e-2")):
         text = pc.replace_substring(text, old, new)
-    readable = pc.and_not(pc.match_substring_regex(text, NUMBER), unclear)
-    values = pc.if_else(readable, text, "inf").cast(pa.float64())
-    return pc.if_else(blank, None, values).to_numpy(zero_copy_only=False)
+        with suppress(pa.ArrowInvalid):
+            return _as_floats(text)
+    text = pc.replace_substring_regex(pc.replace_substring(text, "−", "-"), "[ \xa0\u202f]e-2$", "e-2")
+    return _as_floats(pc.if_else(pc.match_substring_regex(text, NUMBER), text, "inf"))
 
 
-def _could_be_thousands(text: pa.Array) -> pa.Array:
+def _without(text: pa.Array, words: list[str]) -> pa.Array:
+    return pc.if_else(pc.is_in(text, pa.array(words, text.type)), None, text)
+
+
+def _ungrouped(text: pa.Array) -> pa.Array:
+    """Without thousands separators. A number with two readings is made unreadable."""
+    plain = text
+    for pattern, separator in _GROUPED:
+        if pc.any(grouped := pc.match_substring_regex(text, pattern)).as_py():
+            plain = pc.if_else(grouped, pc.replace_substring_regex(text, separator, ""), plain)
+    return pc.if_else(_could_be_thousands(text, plain), "inf", plain)
+
+
+def _as_floats(text: pa.Array) -> Array:
+    # Arrow goes through every value before it reports a failure, and failing is slow.
+    text.slice(0, 100).cast(pa.float64())
+    return text.cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def _could_be_thousands(text: pa.Array, ungrouped: pa.Array) -> pa.Array:
     """1,234 is unclear unless other values show decimal commas; where they do, 1.234 is the unclear one."""
     comma = pc.match_substring_regex(text, r"^[+-]?[1-9]\d{0,2},\d{3}$")
-    if pc.any(pc.and_not(pc.match_substring_regex(text, r"\d,\d"), comma)).as_py():
-        return pc.match_substring_regex(text, r"^[+-]?[1-9]\d{0,2}\.\d{3}$")
-    return comma
+    point = pc.match_substring_regex(text, r"^[+-]?[1-9]\d{0,2}\.\d{3}$")
+    if pc.any(pc.and_not(pc.match_substring_regex(ungrouped, r"\d,\d"), comma)).as_py():
+        return point
+    return pc.or_(comma, point) if pc.any(pc.match_substring_regex(text, _GROUPED[1][0])).as_py() else comma
 
 
 def refuse_first(bad: Array, column: pa.Array, name: str, problem: str) -> None:
     if bad.any():
         row = int(bad.argmax())
-        raise BadValue(name, row, column[row].as_py(), problem)
+        raise BadValue(name, row, _python_values(column.slice(row, 1))[0], problem)
 
 
 def numbers(table: pa.Table, name: str, missing: Sequence[str] = ()) -> Array:
     column = column_of(table, name)
     values = parse_numbers(column, missing)
     if (bad := np.isinf(values)).any():
-        grouped = re.fullmatch(r"\s*[+-]?\d{1,3}([., ']\d{3})+([.,]\d+)?\s*", str(column[int(bad.argmax())]))
+        grouped = re.fullmatch(
+            r"\s*[+-]?\d{1,3}([., ']\d{3})+([.,]\d+)?\s*", str(_python_values(column.filter(bad)[:1])[0])
+        )
         refuse_first(bad, column, name, _TWO_READINGS if grouped else _NOT_A_NUMBER)
     return values
 
@@ -157,58 +208,3 @@ def sizes(table: pa.Table, name: str, whole: bool) -> Array:
         refuse_first(bad, column, name, "A count is a whole number, 0 or more. For other weights use --weight.")
     refuse_first(~(values >= 0), column, name, "A weight is a number, 0 or more.")
     return values
-
-
-def holds_lists(column: pa.Array) -> bool:
-    if is_text(column):
-        return bool(pc.any(pc.match_substring_regex(column.slice(0, 1000), r"^\s*\[[\d\s.,eE+-]+\]\s*$")).as_py())
-    return _is_spark_vector(column) or hasattr(column, "value_lengths")
-
-
-def _is_spark_vector(column: pa.Array) -> bool:
-    return pa.types.is_struct(column.type) and {part.name for part in column.type} >= {"size", "indices", "values"}
-
-
-def matrix(table: pa.Table, name: str, width: int | None = None) -> Array:
-    """A list or Spark vector column as one row of scores for each row. A missing list is a row of NaN."""
-    column = column_of(table, name)
-    lists = column
-    if _is_spark_vector(column):
-        lists = pc.struct_field(column, "values")
-    elif is_text(column):
-        inner = pc.utf8_trim(column, "[] \n")
-        lists = pc.split_pattern_regex(pc.if_else(pc.equal(inner, ""), None, inner), r"\s*,\s*|\s+")
-    elif not hasattr(column, "value_lengths"):
-        refuse_first(column.is_valid().to_numpy(zero_copy_only=False), column, name, "Expected a list of scores.")
-        return np.full((len(column), width or 0), np.nan)
-
-    stored = pc.list_value_length(lists).fill_null(0).to_numpy()
-    lengths, sparse = stored, np.zeros(len(column), bool)
-    if _is_spark_vector(column):
-        sparse = pc.equal(pc.struct_field(column, "type"), 0).fill_null(False).to_numpy(zero_copy_only=False)
-        lengths = np.where(sparse, pc.struct_field(column, "size").fill_null(0).to_numpy(), stored)
-    width = width or int(lengths[np.argmax(lengths > 0)] if len(lengths) else 0)
-    refuse_first((lengths > 0) & (lengths != width), column, name, f"Expected {width} scores, as in the other rows.")
-    flat = parse_numbers(lists.flatten())
-    if (bad := np.isinf(flat)).any():
-        row = int(np.searchsorted(np.cumsum(stored), bad.argmax(), side="right"))
-        raise BadValue(name, row, lists.flatten()[int(bad.argmax())].as_py(), "Expected a finite number.")
-    if len(flat) == len(column) * width:
-        return flat.reshape(len(column), width)
-
-    scores = np.zeros((len(column), width), flat.dtype)
-    scores[lengths == 0] = np.nan
-    rows = np.repeat(np.arange(len(column)), stored)
-    places = np.arange(len(flat)) - np.repeat(np.cumsum(stored) - stored, stored)
-    if sparse.any():
-        places[sparse[rows]] = pc.struct_field(column, "indices").filter(sparse).flatten().to_numpy()
-    scores[rows, places] = flat
-    return scores
-
-
-def array_from(values: Any) -> pa.Array:
-    """Python values as a column. A mix of types becomes text, which every role can read."""
-    try:
-        return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError):
-        return pa.array([spelling(value) if type(value).__name__ != "NAType" else "" for value in values], pa.string())

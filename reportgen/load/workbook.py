@@ -11,11 +11,14 @@ import pyarrow as pa
 
 from reportgen.errors import InputError, listing, quote
 from reportgen.load.header import HEAD_ROWS, column_names, find_header, known_names
+from reportgen.load.objects import array_from
 from reportgen.load.source import Source, TableSource
-from reportgen.load.values import array_from, spelling
+from reportgen.load.values import spelling
 from reportgen.options import Options
 
 LARGEST_WORKBOOK = 100_000_000
+MOST_CELLS = 50_000_000
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^>/]*>')
 _ERROR_CELL = re.compile(rb'(<c [^>]*?)t="e"')
 
 
@@ -40,6 +43,9 @@ def read_workbook(path: Path, name: str, options: Options) -> Source:
         name, pa.table(columns, names=names), [path], lambda row: f"{name}, sheet {quote(title)}, row {lines[row]}"
     )
     source.notes = {} if options.sheet else {"sheet": title}
+    above = [row for row in heads[title][: first - 1] if any(row)]
+    if above and options.skip_rows is None:
+        source.notes["skip_rows"] = str(first - 1)
     return source
 
 
@@ -65,6 +71,22 @@ def _with_errors_as_text(path: Path, name: str) -> BytesIO:
         if sum(member.file_size for member in original.infolist()) > LARGEST_WORKBOOK:
             raise InputError(f"{name} is over the limit of 100 MB for a workbook once unpacked. Save it as CSV.")
         for member in original.namelist():
-            changed.writestr(member, _ERROR_CELL.sub(rb'\1t="str"', original.read(member)))
+            content = original.read(member)
+            _refuse_far_cells(content, name)
+            changed.writestr(member, _ERROR_CELL.sub(rb'\1t="str"', content))
     copy.seek(0)
     return copy
+
+
+def _refuse_far_cells(sheet: bytes, name: str) -> None:
+    """The reader sets memory aside for every cell up to the farthest one, and aborts the process if it cannot."""
+    letters, rows = {b"A"}, 0
+    for cell in _FILLED_CELL.finditer(sheet):
+        letters.add(cell[1])
+        rows = max(rows, int(cell[2]))
+    last = max(letters, key=lambda column: (len(column), column))
+    if rows * sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last))) > MOST_CELLS:
+        raise InputError(
+            f"{name} has values as far out as column {last.decode()} and row {rows:,}, over the limit of "
+            f"{MOST_CELLS:,} cells in a sheet. Clear the cells outside the table, or save it as CSV."
+        )
