@@ -1,0 +1,90 @@
+"""Reading an input back as plain rows, without the metrics."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+from reportgen import InputError
+from reportgen.load.formats import open_source
+from reportgen.load.reading import settle
+from reportgen.options import Options, checked
+from reportgen.tally.local import LocalEngine
+
+TRUTH = ["1", "0", "1", "0", "0", "0"]
+PRED = ["1", "0", "0", "0", "1", "1"]
+SCORES = [0.91, 0.12, 0.43, 0.25, 0.86, 0.64]
+TABLE = {"y_true": list(map(int, TRUTH)), "y_pred": list(map(int, PRED)), "y_score": SCORES}
+CSV = "y_true,y_pred,y_score\n" + "".join(f"{t},{p},{s}\n" for t, p, s in zip(TRUTH, PRED, SCORES, strict=True))
+
+
+@dataclass
+class Read:
+    classes: list
+    reading: object
+    truth: list = field(default_factory=list)
+    pred: list = field(default_factory=list)
+    scores: list = field(default_factory=list)
+    mass: list = field(default_factory=list)
+    groups: list = field(default_factory=list)
+    """Each row's value in the first slice or time column."""
+    excluded: dict = field(default_factory=dict)
+
+    @property
+    def rows(self):
+        return self.truth, self.pred, self.scores
+
+
+ROWS = (TRUTH, PRED, SCORES)
+
+
+@dataclass
+class _Batches:
+    batches: list
+
+    def merge(self, other):
+        self.batches += other.batches
+
+
+def read(data, **given):
+    options = Options(**checked(given))
+    with ExitStack() as cleanup:
+        engine = LocalEngine(open_source(data, options, cleanup))
+        settled = settle(engine, [], options)
+        plan = settled.plan
+        batches = engine.fold(lambda table: _Batches([plan.decode(table)]), plan.columns, "").batches
+    found = Read(list(plan.classes), settled.reading)
+    for batch in batches:
+        answers = batch.rows.models[0]
+        found.truth += [plan.classes[code] for code in batch.rows.truth.tolist()]
+        if answers.pred is not None:
+            found.pred += [plan.classes[code] for code in answers.pred.tolist()]
+        if answers.scores is not None:
+            found.scores += answers.scores.T.astype(float).round(6).tolist()
+        if batch.rows.mass is not None:
+            found.mass += batch.rows.mass.tolist()
+        if plan.groupings:
+            found.groups += [plan.groupings[0].values[code] if code >= 0 else None for code in batch.groups[0]]
+        for reason, rows in batch.excluded.items():
+            found.excluded[reason] = found.excluded.get(reason, 0) + rows
+    return found
+
+
+def refusal(data, **given):
+    with pytest.raises(InputError) as caught:
+        read(data, **given)
+    return str(caught.value)
+
+
+def says(message, *parts):
+    """For use in an assert, which then shows the message."""
+    return all(part in message for part in parts)
+
+
+def write_parts(folder, parts):
+    for name, table in parts.items():
+        Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+        pq.write_table(table, folder / name)
+    return folder
