@@ -1,0 +1,48 @@
+"""What docs/inputs.md shows is what happens."""
+
+import re
+import sqlite3
+from contextlib import closing
+
+import pandas as pd
+import pytest
+from sklearn.metrics import accuracy_score, log_loss
+from typer.testing import CliRunner
+
+from reportgen import Evaluation
+from reportgen.cli import app
+from tests.helpers import ROOT, result_of, values
+from tests.load.support import SCORES, TRUTH
+
+PAGE = (ROOT / "docs/inputs.md").read_text(encoding="utf-8")
+
+
+def example(heading):
+    return re.search(rf"# {heading}\n.*?```\w+\n(.*?)```", PAGE, re.S)[1]
+
+
+def test_scikit_learn_recipe(monkeypatch):
+    saved = []
+    monkeypatch.setattr(Evaluation, "save", lambda _, path: saved.append(path))
+    exec(example("scikit-learn"), names := {})
+    model, features, truth = names["model"], names["X_test"], names["y_test"]
+    found = values(names["result"].to_dict())
+    assert found["accuracy"] == pytest.approx(accuracy_score(truth, model.predict(features)))
+    assert found["log_loss"] == pytest.approx(log_loss(truth, model.predict_proba(features)))
+    assert saved == ["report.html"]
+
+
+def test_sql_recipe():
+    rows = pd.DataFrame({"churned": TRUTH * 3, "churn_risk": SCORES * 3})[:-1]
+    with closing(sqlite3.connect(":memory:")) as database:
+        rows.to_sql("scored_customers", database)
+        counts = pd.read_sql(example("SQL"), database)
+    expected = values(result_of(rows, truth="churned", score="churn_risk"))
+    assert len(counts) == 6
+    assert values(result_of(counts, count="n")) == pytest.approx(expected)
+
+
+def test_inspect_example(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    command, output = example("Check a file").split("\n", 1)
+    assert CliRunner().invoke(app, command.split()[2:]).stdout == output
