@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from typing import NoReturn, Self
 
 import numpy as np
@@ -49,26 +49,30 @@ class Sample:
 
     @classmethod
     def of(cls, values: Array, size: int) -> Self:
-        return cls(_draw(values, size), len(values), size)
+        return cls(values[_places(len(values), size)], len(values), size)
 
     def merge(self, other: Self) -> None:
         seen = self.seen + other.seen
-        if seen:
-            mine = round(min(self.size, seen) * self.seen / seen)
-            self.values = np.concatenate([_thin(self.values, mine), _thin(other.values, min(self.size, seen) - mine)])
+        if seen <= self.size:
+            self.values = np.concatenate([self.values, other.values])
+        else:
+            mine = min(round(self.size * self.seen / seen), len(self.values))
+            theirs = other.values[_places(len(other.values), self.size - mine)]
+            if len(self.values) == mine + len(theirs):
+                self.values = self.values.astype(np.result_type(self.values, theirs), copy=False)
+                self.values[np.random.default_rng(seen).choice(len(self.values), len(theirs), replace=False)] = theirs
+            else:
+                self.values = np.concatenate([self.values[_places(len(self.values), mine)], theirs])
         self.seen = seen
 
 
-def _draw(values: Array, size: int) -> Array:
-    """One value from each of `size` equal stretches, at a random place so that no rhythm of the rows shows."""
-    if len(values) <= size:
-        return values.copy()
-    places = (np.arange(size) + np.random.default_rng(len(values)).random(size)) * (len(values) / max(size, 1))
-    return values[np.minimum(places.astype(np.intp), len(values) - 1)]
-
-
-def _thin(values: Array, size: int) -> Array:
-    return values if len(values) <= size else _draw(values, size)
+@lru_cache(maxsize=8)
+def _places(length: int, size: int) -> Array:
+    """One place in each of `size` equal stretches, at random within it so that no rhythm of the rows shows."""
+    if size >= length or not size:
+        return np.arange(min(length, size))
+    starts = np.arange(size + 1) * length // size
+    return starts[:-1] + (np.random.default_rng([length, size]).random(size) * np.diff(starts)).astype(np.intp)
 
 
 @dataclass

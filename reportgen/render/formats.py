@@ -137,7 +137,7 @@ def short_names(names: Iterable[str]) -> dict[str, str]:
     alike = defaultdict(list)
     for name, text in whole.items():
         alike[shorten(text)].append(name)
-    short = {}
+    short: dict[str, str] = {}
     for text, group in alike.items():
         shared = len(commonprefix([whole[name] for name in group]))
         short |= {name: text if len(group) == 1 else _around(whole[name], shared) for name in group}

@@ -7,6 +7,7 @@ from sklearn import metrics
 
 import reportgen
 from reportgen.load import source
+from reportgen.load.survey import Sample
 from reportgen.tally import scopes
 from reportgen.tally.scores import Pile, ScoreTable, make_grid
 from tests.helpers import binary, multiclass, result_of, values
@@ -78,3 +79,13 @@ def test_the_report_states_the_bound(coarse, tmp_path):
     evaluation.save(tmp_path / "report.html")
     stated = (tmp_path / "report.html").read_text().split("ROC-AUC is off by at most ")[1].split("<")[0]
     assert 1 <= float(stated) / evaluation.to_dict()["models"][0]["roc_auc_error_bound"] < 1.1
+
+
+def test_the_sample_behind_the_grid_is_even_over_the_chunks():
+    """In a file sorted by score, favouring early or late chunks would leave wide cells."""
+    chunks = np.array_split(np.arange(200_000.0), 170)
+    sample = Sample.of(chunks[0], 5000)
+    for chunk in chunks[1:]:
+        sample.merge(Sample.of(chunk, 5000))
+    assert len(np.unique(sample.values)) == 5000
+    assert np.histogram(sample.values, 10, (0, 200_000))[0] == pytest.approx(500, rel=0.15)
