@@ -52,6 +52,7 @@ class Data:
     ids_in_training: int = 0
     clusters: int | None = None
     clusters_pooled: bool = False
+    effective_cases: tuple[float, ...] = ()
 
     @property
     def used(self) -> int:

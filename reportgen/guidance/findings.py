@@ -1,6 +1,6 @@
 """The findings. A rule gives a code, a severity and the numbers behind it; the sentences are in templates/."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from reportgen.guidance.lead import most_are_small
@@ -119,18 +119,20 @@ def _probabilities(result: Result) -> Findings:
         yield _note("scores_not_probabilities", "data")
 
 
+def doubts_about_intervals(cases: Sequence[int], effective: Sequence[float], clusters: int | None) -> Findings:
+    """Where benchmarks/coverage.py finds that intervals can fall short. The sizes are those of each true class."""
+    binary, smallest = len(cases) == 2, min(filter(None, effective))
+    if min(cases) < FEWEST_ROWS if binary else most_are_small(cases):
+        yield _warning("too_little_data", "data")
+    elif smallest < (FEWEST_FOR_BINARY if binary else FEWEST_FOR_AVERAGES):
+        yield _warning("intervals_approximate", "data", rows=smallest)
+    if clusters is not None and clusters < FEWEST_CLUSTERS:
+        yield _warning("few_clusters", "data")
+
+
 def _amount_of_data(result: Result) -> Findings:
     data = result.data
-    small = min(data.cases) < FEWEST_ROWS if data.is_binary else most_are_small(data.cases)
-    if small:
-        yield _warning("too_little_data", "data")
-    elif (
-        not data.is_binary
-        and (rows := min(filter(None, data.cases)) * data.effective_rows / sum(data.cases)) < FEWEST_FOR_AVERAGES
-    ):
-        yield _warning("intervals_approximate", "data", rows=rows)
-    if data.clusters is not None and data.clusters < FEWEST_CLUSTERS:
-        yield _warning("few_clusters", "data")
+    yield from doubts_about_intervals(data.cases, data.effective_cases, data.clusters)
     best = [_value(result, "accuracy"), _value(result, "roc_auc", "roc_auc_macro")]
     known = [value for value in best if value is not None]
     # With 99.9% in one class, an accuracy of 0.999 is what doing nothing scores.

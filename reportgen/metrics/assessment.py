@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from reportgen.arrays import ratio
 from reportgen.errors import InputError, quote
 from reportgen.evidence import Evidence, Features
 from reportgen.load.reading import Settled
@@ -16,6 +19,7 @@ from reportgen.options import Options
 from reportgen.result import Comparison, Data, Disparity, ModelResult, Timeline, Training
 from reportgen.tally.counts import Counts
 from reportgen.tally.scopes import Scope, Scopes
+from reportgen.tally.tally import Tally
 
 GROWTH_STEPS = (2, 2.5, 3, 3.5, 4, 5, 6, 8)
 
@@ -44,6 +48,7 @@ def describe_data(name: str, settled: Settled, counts: Counts, ids: IdCheck | No
         cases=tuple(map(int, tally.cases)),
         shares=tuple((support / support.sum()).tolist()),
         effective_rows=float(support.sum() ** 2 / squares.sum()),
+        effective_cases=effective_cases(tally),
         read=counts.read,
         excluded=dict(sorted(counts.excluded.items())),
         unsummed=counts.unsummed,
@@ -51,6 +56,12 @@ def describe_data(name: str, settled: Settled, counts: Counts, ids: IdCheck | No
         ids_in_training=ids.in_training if ids else 0,
         clusters_pooled=plan.clusters is not None and plan.clusters.codes is None,
     )
+
+
+def effective_cases(tally: Tally) -> tuple[float, ...]:
+    """Kish's effective rows of each true class."""
+    support, squares = tally.truth.dense(tally.detail.classes)
+    return tuple(np.fmax(ratio(support**2, squares), 0).round(6).tolist())
 
 
 def assess(engine: Engine, settled: Settled, scopes: Scopes, counts: Counts, options: Options) -> Assessment:

@@ -10,6 +10,7 @@ import numpy as np
 
 from reportgen.arrays import Array, in_precision_of
 from reportgen.evidence import Calibration, Stretch
+from reportgen.metrics.cuts import is_ever_certain
 from reportgen.metrics.intervals import SEED, z_of
 from reportgen.metrics.measure import Measure, Measures
 from reportgen.tally.scores import ScoreTable
@@ -73,7 +74,7 @@ def find_faults(tally: Tally, table: ScoreTable, measures: Measures, inflation: 
     """Each fault needs both evidence and a size that matters."""
     ece, z, faults = measures["ece"], z_of(CLEARLY), []
     assert ece.noise
-    large_ece = ece.value > max(LARGEST_ECE, ece.noise(CLEARLY, inflation.get("ece", 1.0)) + 1e-9)
+    large_ece = ece.value > LARGEST_ECE and ece.value > ece.noise(CLEARLY, inflation.get("ece", 1.0)) + 1e-9
     if tally.detail.classes > 2:
         predicted, observed = _overall(table)
         one_way = abs(predicted - observed) > ece.value / 2
@@ -86,11 +87,12 @@ def find_faults(tally: Tally, table: ScoreTable, measures: Measures, inflation: 
     excess = table.positives.total - scores.sums[2]
     if abs(excess) - scores.sums[1] / scores.sums[0] / 2 > z * noise and not LEVEL_RANGE[0] <= level <= LEVEL_RANGE[1]:
         faults.append("too_low" if excess > 0 else "too_high")
-    if math.isnan(slope.value):
-        return tuple(faults) or (("uneven",) if large_ece else ())
     clear = abs(slope.value - 1) > z * math.sqrt(slope.variance * inflation.get("calibration_slope", 1.0))
     if clear and not SLOPE_RANGE[0] <= slope.value <= SLOPE_RANGE[1]:
         faults.append("too_timid" if slope.value > 1 else "too_extreme" if slope.value > 0 else "uneven")
+    # Rows that the slope says nothing of are judged by ECE.
+    if large_ece and not faults and (math.isnan(slope.value) or is_ever_certain(table)):
+        faults.append("uneven")
     return tuple(faults)
 
 

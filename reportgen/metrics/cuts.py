@@ -9,6 +9,7 @@ import numpy as np
 from reportgen.arrays import Array, in_precision_of, ratio
 from reportgen.metrics.formulas import Table
 from reportgen.tally.scores import ScoreTable
+from reportgen.tally.tally import EPSILON
 
 
 def cut(table: ScoreTable, thresholds: Any) -> tuple[Table, Table]:
@@ -24,6 +25,12 @@ def cut(table: ScoreTable, thresholds: Any) -> tuple[Table, Table]:
 def score_range(table: ScoreTable) -> tuple[Any, Any]:
     ends = np.concatenate([side.scores[[0, -1]] for side in (table.negatives, table.positives) if len(side.scores)])
     return ends.min(), ends.max()
+
+
+def is_ever_certain(table: ScoreTable) -> bool:
+    """Whether a probability of 0 or 1 occurs."""
+    lowest, highest = score_range(table)
+    return bool(lowest < EPSILON or highest >= 1)
 
 
 def threshold_for_top(table: ScoreTable, shares: Any) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from reportgen.arrays import Array
-from reportgen.metrics.catalogue import sign
+from reportgen.metrics.catalogue import metric, sign
 from reportgen.metrics.decisions import Formula, binary_formulas
 from reportgen.metrics.formulas import Rate, Table
 from reportgen.metrics.influences import Spread
@@ -21,7 +21,8 @@ _SHARED_DENOMINATOR = ("accuracy", "recall", "specificity", "fpr", "fnr")
 
 
 def _difference(key: str, values: tuple[float, float], low: float, high: float, p: float, method: str) -> Difference:
-    value = values[0] - values[1]
+    value, (least, most) = values[0] - values[1], metric(key).range
+    low, high = max(low, least - most), min(high, most - least)
     direction = sign(key) * (1 if low > 0 else -1 if high < 0 else 0)
     verdict = {1: "better", -1: "worse", 0: "inconclusive"}[direction]
     return Difference(value, float(low), float(high), min(float(p), 1.0), verdict, method, *values)
@@ -100,7 +101,7 @@ def _bonett_price(key: str, values: tuple[float, float], cells: Array, rate: obj
     won, lost = ((cells[gain == change].sum() + 1) / rows for change in (1, -1))
     error = math.sqrt((won + lost - (won - lost) ** 2) / rows)
     reach, value = z_of(level) * error, values[0] - values[1]
-    low, high = max(min(won - lost - reach, value), -1), min(max(won - lost + reach, value), 1)
+    low, high = min(won - lost - reach, value), max(won - lost + reach, value)
     return _difference(key, values, low, high, 2 * special.ndtr(-abs(won - lost) / error), "Bonett-Price")
 
 

@@ -17,10 +17,6 @@ class Table(NamedTuple):
     fn: Any
     tp: Any
 
-    def both_classes(self) -> "Table":
-        """A binary table as two classes on a last axis, as the pooled metrics take it."""
-        return Table(*(np.stack(pair, axis=-1) for pair in zip(self[::-1], self, strict=True)))
-
 
 @dataclass(frozen=True)
 class Rate:
@@ -30,9 +26,9 @@ class Rate:
     misses: Table
     stretch: float = 1.0
 
-    def sides(self, table: Table, power: int = 1) -> tuple[Any, Any]:
+    def sides(self, table: Table) -> tuple[Any, Any]:
         hits, misses = (
-            sum(weight**power * cell for weight, cell in zip(weights, table, strict=True) if weight)
+            sum(weight * cell for weight, cell in zip(weights, table, strict=True) if weight)
             for weights in (self.hits, self.misses)
         )
         return hits, misses
@@ -46,6 +42,7 @@ TN, FP, FN, TP = (Table(*row) for row in np.eye(4).tolist())
 PRECISION, RECALL, SPECIFICITY, NPV = Rate(TP, FP), Rate(TP, FN), Rate(TN, FP), Rate(TN, FN)
 FPR, FNR = Rate(FP, TN), Rate(FN, TP)
 ACCURACY = Rate(Table(1, 0, 0, 1), Table(0, 1, 1, 0))
+FLAGGED = Rate(Table(0, 1, 0, 1), Table(1, 0, 1, 0))
 
 
 def f_beta(beta: float) -> Rate:
@@ -70,10 +67,11 @@ class Pooled:
     combine: Callable[..., Array]
 
     def over_classes(self, table: Table) -> Array:
-        return self.combine(*(np.sum(term, axis=-1) for term in self.terms(table)))
+        return self.combine(*(term.sum(axis=-1) for term in self.terms(table)))
 
     def __call__(self, table: Table) -> Array:
-        return self.over_classes(table.both_classes())
+        """Of a binary table, which read backwards is the other class's."""
+        return self.combine(*map(np.add, self.terms(table), self.terms(Table(*table[::-1]))))
 
 
 def _support(table: Table) -> Any:
@@ -98,7 +96,7 @@ def _kappa(right: Any, rows: Any, chance: Any, true: Any, predicted: Any, true_c
 
 MCC, KAPPA = Pooled(_agreement_terms, _mcc), Pooled(_agreement_terms, _kappa)
 SHARE_RIGHT = Pooled(lambda table: [table.tp, _support(table)], ratio)
-BALANCED_ACCURACY = Pooled(lambda table: [np.nan_to_num(RECALL(table)), (_support(table) > 0) * 1.0], ratio)
+BALANCED_ACCURACY = Pooled(lambda table: [np.fmax(RECALL(table), 0), (_support(table) > 0) * 1.0], ratio)
 
 
 def averaged(rate: Rate, how: str) -> Pooled:
@@ -108,6 +106,6 @@ def averaged(rate: Rate, how: str) -> Pooled:
 
     def terms(table: Table) -> list[Any]:
         weight = _support(table) if how == "weighted" else (_support(table) + table.fp > 0) * 1.0
-        return [weight * np.nan_to_num(rate(table)), weight]
+        return [weight * np.fmax(rate(table), 0), weight]
 
     return Pooled(terms, ratio)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from reportgen.metrics.catalogue import sign
-from reportgen.metrics.intervals import auc_variance
+from reportgen.metrics.intervals import auc_size
 from reportgen.metrics.measured import Measured
 from reportgen.result import Gap
 from reportgen.tally.scopes import Where
@@ -84,7 +84,7 @@ def _test(key: str, part: Pool, rest: Pool) -> Gap | None:
     if key == "roc_auc":
         both = part.plus(rest).value
         variance = sum(
-            max(side.noise / side.weight**2, auc_variance(both, side.positives, side.negatives))
+            max(side.noise / side.weight**2, both * (1 - both) / auc_size(both, side.positives, side.negatives))
             for side in (part, rest)
         )
         p = float(special.ndtr((part.value - rest.value) / math.sqrt(variance))) if variance > 0 else 1.0

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from reportgen.arrays import Array, dot
+from reportgen.arrays import Array, dot, ratio
 from reportgen.load.groups import CLUSTER_BUCKETS
 from reportgen.load.plan import Rows
 from reportgen.load.source import Engine
@@ -20,6 +20,8 @@ from reportgen.tally.scopes import Scope, Scopes
 
 MOST_CLASSES_APART = 30
 """With more classes, each class's inflation is taken from the matching overall metric."""
+FEWEST_FREEDOM = 10
+"""Below this the cause is a handful of errors, which each interval already allows for."""
 ROWS = "rows"
 
 
@@ -44,7 +46,17 @@ class Spread:
 
     @property
     def clusters(self) -> int:
-        return 0 if self.by_cluster is None else int(np.count_nonzero(self.by_cluster))
+        if self.by_cluster is None:
+            return 0
+        # Influences that cancel leave 0 or a rounding error, depending on the order of the rows.
+        return int(np.count_nonzero(self.by_cluster**2 > 1e-24 * self.independent))
+
+    def freedom(self, clusters: int) -> float:
+        """Satterthwaite's degrees of freedom: fewer when a few clusters hold most of the variance."""
+        assert self.by_cluster is not None
+        squared = self.by_cluster**2
+        parts = np.fmax(ratio(squared, squared.sum()), 0)
+        return min(max(2 / max(dot(parts, parts) - 1 / clusters, 1e-12), FEWEST_FREEDOM), clusters - 1)
 
     def design_effect(self, clusters: int) -> float:
         """Never under 1: rows that are not independent should not look more certain by luck."""
@@ -63,6 +75,12 @@ class Spreads:
         merge_by_key(self.alone, other.alone)
         merge_by_key(self.paired, other.paired)
 
+    def add(self, scope: Scope, influences: dict[str, Influence], rows: Rows, clusters: int) -> None:
+        self.alone[scope, ROWS, 0] = Spread.of(np.ones(len(rows)), rows, clusters)
+        for key, influence in influences.items():
+            for place, values in enumerate(influence(rows)):
+                self.alone[scope, key, place] = Spread.of(values, rows, clusters)
+
     def clusters(self, scope: Scope) -> int | None:
         found = self.alone.get((scope, ROWS, 0))
         return found.clusters if found else None
@@ -78,7 +96,7 @@ def scan_influences(
     measured: dict[Scope, Measured],
     pairs: dict[int, dict[str, tuple[Measure, Measure]]],
 ) -> Spreads:
-    alone = {scope: dict(_own_influences(one)) for scope, one in measured.items()} if scopes.plan.clusters else {}
+    alone = {scope: dict(own_influences(one)) for scope, one in measured.items()} if scopes.plan.clusters else {}
     paired = {
         model: {key: (a.influence, b.influence) for key, (a, b) in pair.items() if a.influence and b.influence}
         for model, pair in pairs.items()
@@ -88,7 +106,7 @@ def scan_influences(
     return engine.fold(partial(_sum_influences, scopes, alone, paired), scopes.plan.columns, "Weighing the noise")
 
 
-def _own_influences(measured: Measured) -> Iterator[tuple[str, Influence]]:
+def own_influences(measured: Measured) -> Iterator[tuple[str, Influence]]:
     few = measured.tally.detail.classes <= MOST_CLASSES_APART
     named = {**measured.measures, **{f"{key}[]": one for key, one in measured.per_class.items() if few}}
     for key, measure in named.items():
@@ -101,10 +119,7 @@ def _sum_influences(scopes: Scopes, alone: _Alone, paired: _Paired, table: pa.Ta
     clusters = len(known.codes) if known and known.codes else CLUSTER_BUCKETS
     for scope, rows in scoped_rows(scopes, batch) if alone else ():
         if scope in alone:
-            spreads.alone[scope, ROWS, 0] = Spread.of(np.ones(len(rows)), rows, clusters)
-            for key, influence in alone[scope].items():
-                for place, values in enumerate(influence(rows)):
-                    spreads.alone[scope, key, place] = Spread.of(values, rows, clusters)
+            spreads.add(scope, alone[scope], rows, clusters)
     for model, influences in paired.items():
         rows = batch.rows.of_models(0, model)
         for key, (mine, theirs) in influences.items():
@@ -126,7 +141,7 @@ def inflations(spreads: Spreads, scope: Scope, measured: Measured) -> dict[str, 
         if spread.independent < 1e-24 or everything.clusters < 2:
             spread = everything
         clusters = spread.clusters if spread.clusters > 1 else everything.clusters
-        return spread.design_effect(clusters) * (t_of(level, clusters - 1) / z_of(level)) ** 2
+        return spread.design_effect(clusters) * (t_of(level, spread.freedom(clusters)) / z_of(level)) ** 2
 
     found: dict[str, Any] = {
         key: inflation(key if measure.influence else measure.like or key) for key, measure in measured.measures.items()

@@ -1,5 +1,6 @@
 """Interval methods. None resamples rows, and each takes arrays as readily as numbers."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,10 @@ from reportgen.arrays import Array, ratio
 
 DRAWS = 4000
 SEED = 0
+FEW_ROWS = 3.5
+"""With a count under this, Wilson's own near bound covers as little as 84%."""
+LIGHT_PRIOR, HEAVY_PRIOR = 0.15, 0.75
+_RIGHT_THEN_WRONG = np.array([[1, 0], [0, 1], [0, 1], [1, 0]])[..., np.newaxis]
 Bounds = tuple[Any, Any]
 
 
@@ -21,18 +26,20 @@ def t_of(level: float, freedom: float) -> float:
 
 
 def wilson(share: Any, size: Any, level: float) -> Bounds:
-    """Wilson's bounds. Where one side has only a few rows, its near bound is Poisson's, which covers better."""
-    z, size = z_of(level), np.maximum(size, 1e-9)
-    few = np.where(size > 50, 3.5, 2.5)
+    """Wilson's bounds. Where one side has only a few rows, its near bound is the exact one-sided bound."""
+    share, size = np.broadcast_arrays(np.minimum(np.maximum(share, 0), 1), np.maximum(size, 1e-9))
+    sides = np.array([share, 1 - share])
+    lower, counts = _score_bound(sides, size, z_of(level)), sides * size
+    if (few := (counts > 0) & (counts < FEW_ROWS)).any():
+        lower[few] = np.fmin(lower[few], special.betaincinv(counts[few], (size - counts)[few] + 1, 1 - level))
+    lower = np.minimum(np.maximum(lower, 0), sides)
+    return lower[0], 1 - lower[1]
 
-    def lower(share: Any) -> Any:
-        count = share * size
-        bound = (count + z * z / 2 - z * np.sqrt(count * (1 - share) + z * z / 4)) / (size + z * z)
-        poisson = special.gammaincinv(np.clip(count, 1e-9, 4), 1 - level) / size
-        return np.clip(np.where(count < few, np.minimum(bound, poisson), bound), 0, share)
 
-    share = np.clip(share, 0, 1)
-    return lower(share), 1 - lower(1 - share)
+def _score_bound(share: Any, size: Any, z: float) -> Any:
+    """The lower t with (share - t)² = z² t (1 - t) / size."""
+    count = share * size
+    return (count + z * z / 2 - z * np.sqrt(count * (1 - share) + z * z / 4)) / (size + z * z)
 
 
 def effective_size(share: Any, variance: Any, most: Any) -> Array:
@@ -49,25 +56,21 @@ def proportion_size(hits: Any, misses: Any, hit_squares: Any, miss_squares: Any)
     return effective_size(share, variance, ratio(total**2, hit_squares + miss_squares))
 
 
-def auc_variance(auc: Any, positives: Any, negatives: Any) -> Any:
-    """Newcombe's variance of ROC-AUC, which needs only its value and the class sizes."""
+def auc_size(auc: Any, positives: Any, negatives: Any) -> Any:
+    """The effective rows of ROC-AUC by Newcombe's variance, which needs only its value and the class sizes."""
     shape = (1 - auc) / (2 - auc) + auc / (1 + auc)
-    spread = 1 + np.maximum((positives + negatives) / 2 - 1, 0) * shape
-    return auc * (1 - auc) * spread / np.maximum(positives * negatives, 1e-9)
+    return np.maximum(positives * negatives, 1e-9) / (1 + np.maximum((positives + negatives) / 2 - 1, 0) * shape)
 
 
 def auc_bounds(auc: Any, variance: Any, positives: Any, negatives: Any, level: float) -> Bounds:
     """The outer bounds of DeLong's interval on the logit scale and of Newcombe's score interval."""
     z = z_of(level)
-    inner = np.stack([auc, auc])
-    outer = np.stack([np.zeros_like(auc), np.ones_like(auc)])
-    for _ in range(30):
-        middle = (inner + outer) / 2
-        inside = (auc - middle) ** 2 <= z * z * auc_variance(middle, positives, negatives)
-        inner, outer = np.where(inside, middle, inner), np.where(inside, outer, middle)
-    reach = np.nan_to_num(ratio(z * np.sqrt(variance), auc * (1 - auc)))
-    centre = special.logit(auc)
-    return np.minimum(outer[0], special.expit(centre - reach)), np.maximum(outer[1], special.expit(centre + reach))
+    lower = sides = np.array([auc, 1 - auc])
+    for _ in range(7):  # The size hardly depends on the bound, so each round gains a digit or more.
+        lower = _score_bound(sides, auc_size(lower, positives, negatives), z)
+    reach = np.fmax(ratio(z * np.sqrt(variance), auc * (1 - auc)), 0)
+    lower = np.minimum(np.maximum(lower, 0), special.expit(special.logit(sides) - reach))
+    return lower[0], 1 - lower[1]
 
 
 def gamma_bounds(mean: float, variance: float, unseen: float, level: float) -> Bounds:
@@ -86,8 +89,7 @@ def draw_cells(mass: Array, squares: Array, prior: float, inflation: float = 1.0
 
     Each line of `mass` is a true class, whose prior rows weigh what its own rows typically do.
     """
-    typical = ratio(squares.sum(axis=1, keepdims=True), mass.sum(axis=1, keepdims=True))
-    typical = np.where(np.isnan(typical), squares.sum() / mass.sum(), typical) * inflation
+    typical = _typical_weights(mass, squares) * inflation
     mean, variance = (mass + prior * typical).ravel(), (squares * inflation + prior * typical**2).ravel()
     # Rounded, so that the last bits of a weighted sum cannot change the draws.
     shapes = (mean**2 / variance).astype(np.float32)
@@ -96,7 +98,27 @@ def draw_cells(mass: Array, squares: Array, prior: float, inflation: float = 1.0
     return draws * (variance / mean)[:, np.newaxis]
 
 
+def draw_leaning(mass: Array, squares: Array, inflation: float) -> Array:
+    """Plausible binary tables, of shape (4, 2, DRAWS): with unseen rows that are right, and with ones that are wrong.
+
+    Each gives one bound. A single even prior, such as a half in each cell, covers as little as 87% at two errors.
+    """
+    draws = draw_cells(mass, squares, LIGHT_PRIOR, inflation)
+    unseen = (_unseen_rows() * _typical_weights(mass, squares) * inflation)[[0, 0, 1, 1]]
+    return draws[:, np.newaxis] + unseen[:, np.newaxis] * _RIGHT_THEN_WRONG
+
+
+@cache
+def _unseen_rows() -> Array:
+    return np.random.default_rng(SEED + 1).standard_gamma(HEAVY_PRIOR - LIGHT_PRIOR, (2, DRAWS))
+
+
+def _typical_weights(mass: Array, squares: Array) -> Array:
+    typical = ratio(squares.sum(axis=1, keepdims=True), mass.sum(axis=1, keepdims=True))
+    return np.where(np.isnan(typical), squares.sum() / mass.sum(), typical)
+
+
 def middle_of(draws: Array, level: float) -> Bounds:
-    ordered = np.sort(draws[~np.isnan(draws)])
-    tail = int(len(ordered) * (1 - level) / 2)
-    return float(ordered[tail]), float(ordered[-1 - tail])
+    """Of several lines of draws, the outer bounds."""
+    ordered, tail = np.sort(draws), int(DRAWS * (1 - level) / 2)
+    return float(np.fmin.reduce(ordered[..., tail], None)), float(np.fmax.reduce(ordered[..., -1 - tail], None))

@@ -9,10 +9,11 @@ from scipy import special
 
 from reportgen.arrays import Array, dot, ratio
 from reportgen.load.plan import Rows
+from reportgen.metrics.cuts import is_ever_certain
 from reportgen.metrics.intervals import Bounds, effective_size, gamma_bounds, wilson
 from reportgen.metrics.measure import Measure, Measures, wilson_bounds
 from reportgen.tally.sums import Moments
-from reportgen.tally.tally import TOP_K, Detail, Tally, row_values
+from reportgen.tally.tally import EPSILON, TOP_K, Detail, Tally, row_values
 
 
 def mean_measures(tally: Tally) -> Measures:
@@ -33,7 +34,10 @@ def mean_measures(tally: Tally) -> Measures:
     if "brier" not in tally.means:
         return measures
     worst_brier, impurity = (1, (1 - dot(shares, shares)) / 2) if binary else (2, 1 - dot(shares, shares))
-    for key, baseline, worst in (("brier", impurity, worst_brier), ("log_loss", special.entr(shares).sum(), None)):
+    # A model that gives probabilities of 0 or 1 risks the clipped loss, even if no such row went wrong here.
+    certain = any(is_ever_certain(table) for name, table in tally.tables.items() if isinstance(name, int))
+    entropy, worst_loss = special.entr(shares).sum(), -math.log(EPSILON) if certain else None
+    for key, baseline, worst in (("brier", impurity, worst_brier), ("log_loss", entropy, worst_loss)):
         moments = tally.means[key]
         bounds = partial(_loss_bounds, moments, worst)
         measures[key] = Measure(moments.mean, baseline, "gamma", bounds, influence=influence(key), size=moments.size)
@@ -51,7 +55,8 @@ def _loss_bounds(moments: Moments, worst: float | None, level: float, inflation:
     size = moments.size / inflation
     unseen = worst or max(moments.largest, math.log(max(size, 2)))
     low, high = gamma_bounds(moments.mean, moments.variance * inflation, unseen / size, level)
-    return low, min(high, worst or math.inf)
+    # However alike the losses are, a row with none may just not have come up.
+    return min(low, moments.mean * ((1 - level) / 2) ** (1 / size)), min(high, worst or math.inf)
 
 
 def _observed_expected(tally: Tally, observed: float) -> Measure:

@@ -41,8 +41,14 @@ class Measure:
 Measures = dict[str, Measure]
 
 
-def wilson_bounds(share: Any, size: Any) -> Callable[[float, Any], Bounds]:
-    return lambda level, inflation: wilson(share, size / inflation, level)
+def wilson_bounds(share: Any, size: Any, bias: float = 0.0) -> Callable[[float, Any], Bounds]:
+    """Averaging many classes shrinks the noise but not each one's bias, so one bound moves out by that."""
+
+    def bounds(level: float, inflation: Any) -> Bounds:
+        low, high = wilson(share, size / inflation, level)
+        return np.maximum(low - max(bias, 0), 0), np.minimum(high - min(bias, 0), 1)
+
+    return bounds
 
 
 def estimates(key: str, measure: Measure, level: float, inflation: Any = 1.0) -> list[Estimate]:
@@ -53,9 +59,9 @@ def estimates(key: str, measure: Measure, level: float, inflation: Any = 1.0) ->
     if not np.isnan(value).all():
         if measure.bounds:
             low, high = measure.bounds(level, inflation)
-            low, high = np.clip(np.minimum(low, value), *record.range), np.clip(np.maximum(high, value), *record.range)
+            low, high = np.array([np.minimum(low, value), np.maximum(high, value)]).clip(*record.range)
         noise = measure.noise(level, inflation) if measure.noise else None
-    baseline = np.broadcast_to(measure.baseline, value.shape)
+    baseline = np.full(value.shape, measure.baseline)
     return [
         Estimate(None, baseline=number(base), reason=measure.reason or record.undefined)
         if math.isnan(one)

@@ -6,12 +6,14 @@ from typing import Any
 
 from reportgen.metrics.calibration import ece_measure, find_faults
 from reportgen.metrics.catalogue import betas, catalogue
-from reportgen.metrics.decisions import binary_formulas, binary_measures, class_measures, pooled_measures
+from reportgen.metrics.decisions import binary_formulas, binary_measures, class_measures
 from reportgen.metrics.means import mean_measures
 from reportgen.metrics.measure import Measures, estimates
+from reportgen.metrics.pooled import pooled_measures
+from reportgen.metrics.purposes import at_threshold, purpose_measures
 from reportgen.metrics.scores import binary_ranking, multiclass_ranking
 from reportgen.metrics.slope import slope_measure
-from reportgen.metrics.thresholds import Advice, advise, at_threshold, purpose_measures, wants_advice
+from reportgen.metrics.thresholds import Advice, advise, wants_advice
 from reportgen.options import Options
 from reportgen.result import Metrics
 from reportgen.tally.scores import ScoreTable
@@ -69,7 +71,7 @@ class Measured:
             self.measures.update(purpose_measures(self.tally.tables[1], self.advice, self.options))
             if self.options.costs and self.advice and self.tally.confusion is None:
                 cost = {"expected_cost": binary_formulas(self.options, None)["expected_cost"]}
-                self.measures.update(at_threshold(self.advice, cost))
+                self.measures.update(at_threshold(self.tally.tables[1], self.advice, cost))
 
     def advise(self, options: Options) -> Advice | None:
         trusted = self.tally.detail.probabilities and not self.faults
@@ -85,7 +87,7 @@ def measure_tally(tally: Tally, options: Options, threshold: float | None, whole
         wanted = binary_formulas(options, threshold if tally.detail.probabilities else None)
         measures.update(binary_measures(*tally.confusion.dense(4), wanted))
     elif tally.confusion:
-        measures.update(pooled_measures(tally.confusion, classes, options))
+        measures.update(pooled_measures(tally.confusion, classes, catalogue("multiclass", betas(options))))
     if tally.confusion and whole:
         per_class.update(class_measures(tally.confusion, classes, options))
 

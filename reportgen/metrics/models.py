@@ -9,8 +9,9 @@ from reportgen.load.plan import Model
 from reportgen.metrics import curves, formulas
 from reportgen.metrics.calibration import describe_calibration
 from reportgen.metrics.cuts import above_all, shortened
-from reportgen.metrics.decisions import binary_formulas, binary_measures, class_tables
+from reportgen.metrics.decisions import binary_formulas, class_tables
 from reportgen.metrics.measured import Measured
+from reportgen.metrics.purposes import at_threshold
 from reportgen.metrics.thresholds import Advice
 from reportgen.result import Alternative, ClassResult, Mistake, ModelResult, Outcomes, Recommended
 from reportgen.tally.tally import Tally
@@ -69,7 +70,7 @@ def _shown(measured: Measured, advice: Advice) -> float | None:
 
 def _recommended(measured: Measured, advice: Advice) -> Recommended:
     options, saving, alternatives = measured.options, None, []
-    metrics = measured.metrics(binary_measures(advice.mass, advice.squares, binary_formulas(options, None)))
+    metrics = measured.metrics(at_threshold(measured.tally.tables[1], advice, binary_formulas(options, None)))
     if options.costs:
         cost = formulas.expected_cost(*options.costs)
         if measured.tally.confusion and (now := float(measured.measures["expected_cost"].value)) > 0:

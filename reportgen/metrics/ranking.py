@@ -19,6 +19,7 @@ class Area:
     steps: tuple[Array, ...] = ()
     """The positives' distinct scores and their ends; the influence of a positive at each, of a negative tied with
     each, and of a negative just below each (and one more, above all)."""
+    bias: float = 0.0
 
     @property
     def variance(self) -> float:
@@ -55,13 +56,13 @@ class Ranking:
         self._negatives_below, self._tied = below[1:-1:2], below[2:-1:2] - below[1:-1:2]
         self._negative_squares = np.diff(negatives.squares_before(places))
         before = positives.mass_before(runs)
-        self._mass, self._squares = np.diff(before), np.diff(positives.squares_before(runs))
+        self._mass, self.squares = np.diff(before), np.diff(positives.squares_before(runs))
         self._found = self._positives - before
 
-    def _area(self, value: float, positive: Array, tied: Array, between: Array) -> Area:
+    def _area(self, value: float, positive: Array, tied: Array, between: Array, bias: float = 0.0) -> Area:
         negative = dot(self._negative_squares[::2], between**2) + dot(self._negative_squares[1::2], tied**2)
         steps = self.scores, self._ends, positive, tied, between
-        return Area(min(max(value, 0.0), 1.0), dot(self._squares, positive**2), negative, steps)
+        return Area(min(max(value, 0.0), 1.0), dot(self.squares, positive**2), negative, steps, bias)
 
     def roc_auc(self) -> Area:
         if not (self._positives and self._negatives):
@@ -89,7 +90,9 @@ class Ranking:
         share = self._mass / flagged
         raises = np.cumsum(share * (1 - precision))
         lowers = running_total(share * precision) / -self._positives
-        return self._area(value, (precision - value + raises) / self._positives, lowers[1:], lowers)
+        # Each positive counts in the precision at its own score, which a new row would not.
+        bias = dot(self.squares / flagged, 1 - precision) / self._positives
+        return self._area(value, (precision - value + raises) / self._positives, lowers[1:], lowers, bias)
 
     def ks(self) -> float:
         if not (self._positives and self._negatives):

@@ -108,7 +108,7 @@ def comparison(
         metrics={key: metrics[key] for key in mine.metrics() if key in metrics},
         fixed=fixed,
         broken=broken,
-        ranking_unreliable=near_one and min(filter(None, theirs.tally.cases)) < UNRELIABLE_ROWS,
+        ranking_unreliable=near_one and min(filter(None, theirs.tally.cases.tolist())) < UNRELIABLE_ROWS,
     )
 
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,8 @@ from reportgen.tally.scores import ScoreTable, Side
 from reportgen.tally.tally import Tally
 
 AUC_METHOD, AP_METHOD, AVERAGED_METHOD = "DeLong and Newcombe", "influence Wilson", "bounded-variance Wilson"
+SIZE_CAPS = {"roc_auc": 3, "average_precision": 2}
+"""An average's effective size is at most this many times its rows: a misranked row loses only a part of its share."""
 
 
 def _areas(table: ScoreTable, keep_steps: bool) -> tuple[Area, Area, float]:
@@ -122,18 +123,20 @@ def multiclass_ranking(tally: Tally, keep_steps: bool) -> tuple[Measures, Measur
     for key, areas, micro in (("roc_auc", aucs, micro_auc), ("average_precision", precisions, micro_precision)):
         baselines = np.broadcast_to(per_class[key].baseline, len(labels))
         chance = 0.5 if key == "roc_auc" else 1 / len(labels)
-        averages[f"{key}_micro"] = replace(_average([micro], np.ones(1), size), baseline=chance, like=f"{key}_macro")
+        of_all = _average([micro], np.ones(1), size * SIZE_CAPS[key])
+        averages[f"{key}_micro"] = replace(of_all, baseline=chance, like=f"{key}_macro")
         for how, weights, most in (("macro", occurs / occurs.sum(), macro_size), ("weighted", shares, size)):
             values = np.nan_to_num(per_class[key].value)
             # The weights of a weighted average are drawn with the sample too.
             drawn = dot(shares, (values - dot(shares, values)) ** 2) / size if how == "weighted" else 0.0
             averages[f"{key}_{how}"] = replace(
-                _average(areas, weights, most, drawn),
+                _average(areas, weights, most * SIZE_CAPS[key], drawn),
                 baseline=dot(weights, baselines),
                 influence=partial(_averaged_influence, areas, weights),
             )
     if tally.detail.pairs:
-        averages["roc_auc_ovo"] = _one_against_one(tally, np.flatnonzero(occurs).tolist(), macro_size)
+        true_classes = np.flatnonzero(occurs).tolist()
+        averages["roc_auc_ovo"] = _one_against_one(tally, true_classes, macro_size * SIZE_CAPS["roc_auc"])
     return averages, per_class
 
 
@@ -144,20 +147,23 @@ def _average(areas: Sequence[Area], weights: Array, most: float, more_variance: 
     positive = sum(weight**2 * area.positive_variance for weight, area in used)
     negative = sum(weight**2 * area.negative_variance for weight, area in used)
     variance = (math.sqrt(positive) + math.sqrt(negative)) ** 2 + more_variance
-    return Measure(value, math.nan, AVERAGED_METHOD, wilson_bounds(value, effective_size(value, variance, most)))
+    size, bias = effective_size(value, variance, most), sum(weight * area.bias for weight, area in used)
+    return Measure(value, math.nan, AVERAGED_METHOD, wilson_bounds(value, size, bias))
 
 
 def _one_against_one(tally: Tally, labels: list[int], most: float) -> Measure:
-    """Hand and Till's average. A class's rows bear on every pair it is in, so their deviations are added."""
+    """Hand and Till's average: that of each class's mean ROC-AUC against one rival at a time."""
     if len(labels) < 2:
         return Measure(math.nan, 0.5)
-    pairs = list(permutations(labels, 2))
-    value, deviations = 0.0, np.zeros(tally.detail.classes)
-    for label, rival in pairs:
-        area = Ranking(tally.tables[label, rival]).roc_auc()
-        value += area.value
-        deviations[label] += math.sqrt(area.positive_variance)
-        deviations[rival] += math.sqrt(area.negative_variance)
-    value /= len(pairs)
-    size = effective_size(value, dot(deviations, deviations) / len(pairs) ** 2, most)
-    return Measure(value, 0.5, AVERAGED_METHOD, wilson_bounds(value, size), like="roc_auc_macro")
+    rivals, areas = len(labels) - 1, []
+    for label in labels:
+        value, of_positives, negative_variance = 0.0, np.zeros(1), 0.0
+        for rival in (other for other in labels if other != label):
+            ranking = Ranking(tally.tables[label, rival])
+            area = ranking.roc_auc()
+            value, of_positives = value + area.value, of_positives + area.steps[2]
+            negative_variance += area.negative_variance
+        areas.append(
+            Area(value / rivals, dot(ranking.squares, of_positives**2) / rivals**2, negative_variance / rivals**2)
+        )
+    return replace(_average(areas, np.full(len(labels), 1 / len(labels)), most), baseline=0.5, like="roc_auc_macro")

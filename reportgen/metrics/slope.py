@@ -75,16 +75,24 @@ def _rough(outcome: int, side: Side) -> tuple[int, Array, Array, None]:
     return outcome, _logit(scores), np.full(_ROUGH_POINTS, side.total / _ROUGH_POINTS), None
 
 
+def _uncertain(side: Side) -> Side:
+    """A score of 0 or 1 has no logit. Clipped instead, one such row that is wrong would decide the whole slope."""
+    inner = slice(*side.places([EPSILON, 1]))
+    return Side(side.scores[inner], *(None if part is None else part[inner] for part in (side.mass, side.squares)))
+
+
 def slope_measure(table: ScoreTable) -> Measure:
-    sides = (table.negatives, table.positives)
-    if not all(len(side.scores) for side in sides):
+    if not (table.negatives.total and table.positives.total):
         return Measure(math.nan, reason="only one class occurs")
+    sides = _uncertain(table.negatives), _uncertain(table.positives)
+    if not all(len(side.scores) for side in sides):
+        return Measure(math.nan, reason="a class has no score other than 0 and 1")
     ends = _logit(np.array([side.scores[[0, -1]] for side in sides]))
     if ends.min() == ends.max():
         return Measure(math.nan, reason="the score never varies")
     if ends[:, 0].max() >= ends[:, 1].min():
         return Measure(math.nan)
-    start = np.array([math.log(table.positives.total / table.negatives.total), 0.0])
+    start = np.array([math.log(sides[1].total / sides[0].total), 0.0])
     if sum(len(side.scores) for side in sides) > 4 * _ROUGH_POINTS:
         start, _ = _newton([_rough(outcome, side) for outcome, side in enumerate(sides)], start, False) or (start, 0)
     points: _Points = [(outcome, _logits(side.scores), side.mass, side.squares) for outcome, side in enumerate(sides)]
@@ -99,9 +107,10 @@ def slope_measure(table: ScoreTable) -> Measure:
         return line[1] - reach, line[1] + reach
 
     def influence(rows: Rows) -> Iterator[Array]:
-        assert rows.models[0].scores is not None
-        logits = _logit(rows.models[0].scores)
-        yield (rows.truth - _fitted(line, logits)) * (inverse[0] + inverse[1] * logits)
+        scores = rows.models[0].scores
+        assert scores is not None
+        logits, uncertain = _logit(scores), (scores >= EPSILON) & (scores < 1)
+        yield (rows.truth - _fitted(line, logits)) * (inverse[0] + inverse[1] * logits) * uncertain
 
     return Measure(line[1], math.nan, "Wald", bounds, influence=influence, variance=variance)
 

@@ -1,7 +1,6 @@
 """The threshold that a stated purpose calls for, and an honest figure for what it would do."""
 
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -9,15 +8,12 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from reportgen.arrays import Array, in_precision_of, ratio, run_starts
-from reportgen.load.plan import Rows
+from reportgen.arrays import Array, ratio, run_starts
 from reportgen.metrics import formulas
 from reportgen.metrics.catalogue import find_metric
 from reportgen.metrics.cuts import above_all, cut, cut_top
-from reportgen.metrics.decisions import binary_measures
 from reportgen.metrics.formulas import Rate, Table
 from reportgen.metrics.intervals import SEED
-from reportgen.metrics.measure import Influence, Measure, Measures
 from reportgen.options import Options
 from reportgen.tally.scores import ScoreTable, Side
 
@@ -81,7 +77,7 @@ def advise(table: ScoreTable, options: Options, trusted: bool, inflation: float 
         )
 
     def tuned(merit: Callable[[Table], Array], origin: str, basis: str) -> Advice | None:
-        advice = _tune(table, merit, allowed, origin, basis)
+        advice = _tune(table, merit, options, floor, origin, basis)
         return advice and replace(advice, recall_assured=assured)
 
     if options.costs:
@@ -121,9 +117,12 @@ def _best(cells: Table, merit: Callable[[Table], Array], allowed: Callable[[Tabl
 
 
 def _tune(
-    table: ScoreTable, merit: Callable[[Table], Array], allowed: Callable[[Table], Array], origin: str, basis: str
+    table: ScoreTable, merit: Callable[[Table], Array], options: Options, recall: float | None, origin: str, basis: str
 ) -> Advice | None:
     """The best threshold on all rows, with the result of choosing on four fifths and testing on the other."""
+    allowed, loosened = (
+        partial(_allowed, limits, recall) for limits in (options, replace(options, min_precision=None))
+    )
     scores = table.positives.scores
     candidates = np.append(scores[run_starts(scores)], above_all(table))
     if (best := _best(cut(table, candidates)[0], merit, allowed)) is None:
@@ -134,9 +133,11 @@ def _tune(
     folds = np.concatenate([_deal(side, thinned, random) for side in (table.negatives, table.positives)], axis=1)
     held_out = np.zeros((2, 4))
     for fold in range(FOLDS):
-        rest = np.delete(folds[0], fold, axis=1).sum(axis=1)
-        chosen = _best(Table(*rest), merit, allowed)
-        if chosen is None:  # These four fifths just miss a limit that all rows meet.
+        rest = Table(*np.delete(folds[0], fold, axis=1).sum(axis=1))
+        chosen = _best(rest, merit, allowed)
+        if chosen is None:  # Perhaps only a lucky row of this fold meets the precision floor, so come as near without.
+            chosen = _best(rest, formulas.PRECISION, loosened)
+        if chosen is None:
             chosen = int(np.searchsorted(thinned, candidates[best]))
         held_out += folds[:, :, fold, chosen]
     return Advice(candidates[best], origin, basis, held_out[0], held_out[1], cross_fitted=True)
@@ -150,42 +151,3 @@ def _deal(side: Side, thresholds: Array, random: np.random.Generator) -> Array:
     shares = random.multinomial(rows, np.full(FOLDS, 1 / FOLDS)).T / rows
     below = np.cumsum(weights[:, np.newaxis] * shares, axis=-1)
     return np.stack([below[..., :-1], below[..., -1:] - below[..., :-1]], axis=1)
-
-
-def purpose_measures(table: ScoreTable, advice: Advice | None, options: Options) -> Measures:
-    """The metrics that a floor or a budget defines."""
-    prevalence = table.positives.total / table.total
-    one_class = None if 0 < prevalence < 1 else "only one class occurs"
-    measures = {}
-    for key, rate, floor in (
-        ("precision_at_recall", "precision", options.min_recall),
-        ("recall_at_precision", "recall", options.min_precision),
-    ):
-        if floor:
-            baseline = prevalence if rate == "precision" else float(prevalence >= floor)
-            measure = _rate_at(rate, advice) if advice else Measure(math.nan, reason=one_class)
-            measures[key] = replace(measure, baseline=baseline)
-    if options.top_share:
-        thresholds, mass, squares = cut_top(table, options.top_share)
-        top = Advice(thresholds[0], "", "", np.ravel(mass), np.ravel(squares))
-        measures["precision_at_top"] = replace(_rate_at("precision", top), baseline=prevalence)
-    return measures
-
-
-def _rate_at(key: str, advice: Advice) -> Measure:
-    rate = formulas.PRECISION if key == "precision" else formulas.RECALL
-    return at_threshold(advice, {key: rate})[key]
-
-
-def at_threshold(advice: Advice, wanted: dict[str, Any]) -> Measures:
-    return {
-        key: replace(measure, influence=measure.influence and partial(_recut, measure.influence, advice.threshold))
-        for key, measure in binary_measures(advice.mass, advice.squares, wanted).items()
-    }
-
-
-def _recut(influence: Influence, threshold: Any, rows: Rows) -> Iterator[Array]:
-    answers = rows.models[0]
-    assert answers.scores is not None
-    pred = answers.scores >= in_precision_of(answers.scores, threshold)
-    return influence(replace(rows, models=(replace(answers, pred=pred),)))
