@@ -1,0 +1,157 @@
+"""Each finding on both sides of its trigger."""
+
+import re
+
+import numpy as np
+import pytest
+from scipy.special import logit
+
+import reportgen
+from tests.helpers import ROOT, binary, counted, multiclass, result_of
+from tests.metrics.support import scored, table_of
+
+
+def three(a, b, c, wrong=0):
+    """Classes of these sizes. `wrong` rows of the last are taken for the first."""
+    return counted({("a", "a"): a, ("b", "b"): b, ("c", "c"): c - wrong, ("c", "a"): wrong})
+
+
+def by_group(column, names, found):
+    """Two groups of 1,000 positives and 1,000 negatives, with 900 positives found in the first."""
+    lines = {"y_true": [0, 1, 1] * 2, "y_pred": [0, 1, 0] * 2, "n": [1000, 900, 100, 1000, found, 1000 - found]}
+    return lines | {column: np.repeat(names, 3)}
+
+
+def with_ids(ids, **more):
+    return {"y_true": [0, 1, 0, 1], "y_pred": [0, 1, 1, 1], "key": ids, **more}
+
+
+def missing(rows):
+    return {"y_true": [0, 1, None], "y_pred": [0, 1, 1], "n": [500, 500 - rows, rows]}
+
+
+def rivals(only_other):
+    return {"y_true": [0, 1, 1], "y_pred": [0, 1, 0], "other": [0, 1, 1], "n": [100, 100, only_other]}
+
+
+def users(count):
+    return binary(120) | {"user": np.arange(120) % count}
+
+
+def off_by(error):
+    data = multiclass(120, 3, separation=0.5)
+    data["y_score"][0, 0] += error
+    return data
+
+
+SOUND = binary(600)
+SPLIT = ["train", "train", "test", "test"]
+DAYS = ["2024-03-01", "2024-03-02"]
+ODD_WEIGHT = {"y_true": [0, 1, 1], "y_pred": [0, 1, 1], "n": [50, 19, 1]}
+
+# The code, its severity, an input that draws it, one that just does not, and the options for both.
+# fmt: off
+TRIGGERS = [
+    ("no_better_than_trivial", "warning", table_of(56, 44, 44, 56), table_of(58, 42, 42, 58), {}),
+    ("no_better_than_trivial", "warning", scored((.4, 54, 46), (.6, 46, 54)), scored((.4, 60, 40), (.6, 40, 60)), {}),
+    ("no_better_than_trivial", "warning", table_of(90, 10, 10, 90), table_of(90, 10, 9, 91), {"cost_fn": 9}),
+    ("no_better_than_trivial", "warning", counted({(a, b): 20 + (a == b) for a in "abc" for b in "abc"}),
+     counted({(a, b): 20 + 12 * (a == b) for a in "abc" for b in "abc"}), {}),
+    ("scores_inverted", "warning", scored((.4, 40, 60), (.6, 60, 40)), scored((.4, 46, 54), (.6, 54, 46)), {}),
+    ("accuracy_misleading", "note", table_of(tn=80, tp=20), table_of(tn=79, tp=21), {}),
+    ("averages_disagree", "warning", three(500, 500, 40, wrong=22), three(500, 500, 40, wrong=20), {}),
+    ("class_never_predicted", "warning", three(50, 50, 40, wrong=40), three(50, 50, 40, wrong=39), {}),
+    ("class_only_predicted", "warning", counted({("a", "a"): 9, ("b", "c"): 1}),
+     counted({("a", "a"): 9, ("b", "c"): 1, ("c", "b"): 1}), {}),
+    ("one_class", "warning", table_of(tn=40, fp=5), table_of(tn=40, fp=5, fn=1), {}),
+    ("too_little_data", "warning", table_of(tn=90, tp=9), table_of(tn=90, tp=10), {}),
+    ("too_little_data", "warning", three(90, 9, 9), three(90, 10, 9), {}),
+    ("intervals_approximate", "warning", three(90, 90, 29), three(90, 90, 30), {}),
+    ("intervals_approximate", "warning", ODD_WEIGHT | {"w": [1, 1, 7]}, ODD_WEIGHT | {"w": [900, 1, 6]},
+     {"weight": "w"}),
+    ("few_clusters", "warning", users(29), users(30), {"cluster": "user"}),
+    ("near_perfect", "note", table_of(tn=100, tp=100), table_of(tn=100, tp=99), {}),
+    ("near_perfect", "note", table_of(tn=999, fp=2, tp=999), table_of(tn=998, fp=3, tp=999), {}),
+    ("near_perfect", "note", table_of(tn=99_990, tp=10), table_of(tn=99_990, fn=10), {}),
+    ("rows_excluded", "note", missing(9), {"y_true": [0, 1], "y_pred": [0, 1]}, {}),
+    ("rows_excluded", "warning", missing(10), missing(0), {}),
+    ("scores_not_probabilities", "note", SOUND | {"y_score": logit(SOUND["y_score"])}, SOUND, {}),
+    ("positive_assumed", "note", counted({("cat", "cat"): 30, ("dog", "dog"): 20}),
+     counted({("no", "no"): 30, ("yes", "yes"): 20}), {}),
+    ("truth_assumed", "warning", {"species": ["a", "b"] * 9, "prediction": ["a", "b", "b"] * 6},
+     {"y_true": ["a", "b"] * 9, "prediction": ["a", "b", "b"] * 6}, {}),
+    ("labels_differ_by_case", "warning", counted({("a", "a"): 5, ("b", "b"): 5, ("B", "b"): 5}), three(5, 5, 5), {}),
+    ("duplicate_ids", "warning", with_ids([1, 2, 3, 3]), with_ids([1, 2, 3, 4]), {"id": "key"}),
+    ("evaluated_on_training_rows", "warning", with_ids([1, 2, 2, 3], part=SPLIT), with_ids([1, 1, 2, 3], part=SPLIT),
+     {"id": "key", "split": "part"}),
+    ("dates_overlap", "note", with_ids(DAYS * 2, part=SPLIT), with_ids(sorted(DAYS * 2), part=SPLIT),
+     {"time": "key", "split": "part"}),
+    ("train_test_gap", "warning", by_group("part", ["train", "test"], 850), by_group("part", ["train", "test"], 851),
+     {"split": "part", "metric": "recall"}),
+    ("probabilities_do_not_sum", "warning", off_by(0.016), off_by(0.014), {}),
+    ("miscalibrated", "warning", scored((.2, 750, 250)), scored((.2, 75, 25)), {}),
+    ("miscalibrated", "warning", scored((.2, 77_900, 22_100)), scored((.2, 78_100, 21_900)), {}),
+    ("threshold_costly", "warning", scored((.1, 900, 100), (.4, 30, 20), (.9, 10, 90)),
+     scored((.1, 900, 100), (.4, 15, 10), (.9, 10, 90)), {"cost_fn": 2.5}),
+    ("constraint_infeasible", "warning", scored((.2, 90, 10), (.8, 11, 89)), scored((.2, 90, 10), (.8, 10, 90)),
+     {"min_precision": 0.9}),
+    ("recall_not_assured", "warning", scored((.2, 90, 3), (.8, 9, 10)), scored((.2, 90, 4), (.8, 9, 10)),
+     {"min_recall": 0.8}),
+    ("worse_than_other", "warning", rivals(7), rivals(3), {"compare": "other"}),
+    ("rows_not_compared", "note", rivals(3) | {"other": [0, 1, None]}, rivals(3), {"compare": "other"}),
+    ("weak_slice", "warning", by_group("g", ["a", "b"], 850), by_group("g", ["a", "b"], 851), {"slice": "g"}),
+    ("changes_over_time", "warning", by_group("day", DAYS, 850), by_group("day", DAYS, 851), {"time": "day"}),
+]
+# Against an earlier report of EARLIER.
+SINCE = [
+    ("worse_than_previous", "warning", table_of(850, 150, 150, 850), table_of(890, 110, 110, 890)),
+    ("data_shifted", "note", table_of(1260, 140, 60, 540), table_of(1080, 120, 80, 720)),
+    ("previous_differs", "warning", counted({(0, 0): 900, (1, 1): 900, (2, 2): 1}), table_of(tn=900, tp=900)),
+]
+# fmt: on
+EARLIER = table_of(900, 100, 100, 900)
+
+
+def findings(data, **options):
+    found = result_of(data, count="n" if "n" in data else None, **options)["findings"]
+    assert all(one["message"].strip() for one in found)
+    return {one["code"]: one["severity"] for one in found}
+
+
+@pytest.mark.parametrize(("code", "severity", "over", "under", "options"), TRIGGERS, ids=[one[0] for one in TRIGGERS])
+def test_trigger(code, severity, over, under, options):
+    assert findings(over, **options).get(code) == severity
+    assert code not in findings(under, **options)
+
+
+@pytest.mark.parametrize(("code", "severity", "over", "under"), SINCE, ids=[one[0] for one in SINCE])
+def test_trigger_against_an_earlier_report(code, severity, over, under, tmp_path):
+    reportgen.evaluate(EARLIER, count="n").save(tmp_path / "earlier.json")
+    assert findings(over, previous=tmp_path / "earlier.json").get(code) == severity
+    assert code not in findings(under, previous=tmp_path / "earlier.json")
+
+
+def test_every_finding_is_tested_and_documented():
+    rules = (ROOT / "reportgen/guidance/findings.py").read_text()
+    codes = set(re.findall(r'_(?:warning|note)\)?\(\s*"(\w+)"', rules))
+    assert codes == {one[0] for one in TRIGGERS + SINCE}
+    assert {code for code in codes if f"`{code}`" not in (ROOT / "docs/methods.md").read_text()} == set()
+
+
+def test_a_sound_model_draws_none():
+    assert findings(SOUND) == findings(multiclass()) == {}
+
+
+def test_warnings_come_first_and_the_weightiest_leads():
+    found = findings(scored((0.4, 100, 90), (0.6, 900, 10)))
+    assert list(found) == ["scores_inverted", "no_better_than_trivial", "miscalibrated", "accuracy_misleading"]
+
+
+def test_repeated_ids_are_expected_of_clusters():
+    assert "duplicate_ids" not in findings(with_ids([1, 2, 3, 3]), id="key", cluster="key")
+
+
+def test_one_class_draws_no_verdict_on_skill_or_limits():
+    found = findings(scored((0.2, 30, 0), (0.7, 5, 0)), min_recall=0.8, cost_fn=2)
+    assert "one_class" in found
+    assert not found.keys() & {"no_better_than_trivial", "constraint_infeasible", "accuracy_misleading"}
