@@ -2,10 +2,14 @@
 
 import os
 import pickle
+import re
+import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from pathlib import PurePosixPath
 from typing import Any, Self
 from urllib.parse import urlsplit
@@ -18,7 +22,14 @@ from reportgen.load.source import BadValue, IdCheck, Partial, chunk_rows, no_row
 
 HEAD_ROWS = 1000
 MOST_RESULTS = 16
-"""Beyond this many partitions, executors add up the partial results before the driver does."""
+"""Executors add the partitions' results up to at most this many, and the driver adds those."""
+PIECE_BYTES = 4 << 20
+"""A result travels in pieces, since Spark holds each value whole, several times over."""
+_PIECES = "part int, piece int, content binary"
+_UNREADABLE = (
+    *("PATH_NOT_FOUND", "UNABLE_TO_INFER_SCHEMA", "FAILED_READ_FILE", "CANNOT_READ_FILE", "CANNOT_MERGE"),
+    "PARQUET_TYPE_",
+)
 INSTALL = 'Spark needs the optional extra. In a clone of reportgen, run: pip install ".[spark]"'
 
 
@@ -48,6 +59,9 @@ def open_spark(data: Any, cleanup: ExitStack) -> "SparkEngine":
         except PySparkException as error:
             raise ReportgenError(f"Spark did not start ({_first_line(error)}). It needs Java 17 or later.") from None
         cleanup.callback(session.stop)
+        context = getattr(session, "sparkContext", None)
+        if context and context.master.startswith("local") and "PYSPARK_PYTHON" not in os.environ:
+            context.pythonExec = sys.executable  # Not the python3 on the PATH, which may lack reportgen.
     with _reading(name):
         return SparkEngine(session.read.option("mergeSchema", "true").parquet(str(data)), name)
 
@@ -64,11 +78,15 @@ def _reading(name: str) -> Iterator[None]:
         raise
     except Exception as error:
         text = str(error)
-        if "No module named 'reportgen'" in text:
-            raise ReportgenError("Spark's executors cannot import reportgen. Install it on every node.") from None
-        marks = ("PATH_NOT_FOUND", "UNABLE_TO_INFER_SCHEMA", "FAILED_READ_FILE", "CANNOT_READ_FILE", "CANNOT_MERGE")
-        if cause := next((line for line in text.splitlines() if any(mark in line for mark in marks)), None):
+        if module := re.search(r"ModuleNotFoundError: No module named ('.+?')", text):
+            raise ReportgenError(
+                f"Spark's executors cannot import {module[1]}. Install reportgen on every node, and set "
+                "PYSPARK_PYTHON to the Python that has it."
+            ) from None
+        if cause := next((line for line in text.splitlines() if any(mark in line for mark in _UNREADABLE)), None):
             raise InputError(f"Spark cannot read {name}: {cause[cause.find('[') :][:400]}") from None
+        if type(error).__module__.startswith(("py4j", "pyspark")) and type(error).__name__ != "PythonException":
+            raise ReportgenError(f"Spark failed on {name}: {' '.join(text.splitlines()[:2])[:500]}") from error
         raise
 
 
@@ -90,16 +108,16 @@ class SparkEngine:
     def head(self, columns: Sequence[str]) -> pa.Table:
         frame, names = self._select(columns)
         with _reading(self.name):
-            return frame.limit(HEAD_ROWS).toArrow().rename_columns(names)
+            # As one partition it is read only as far as needed; otherwise every file would be opened.
+            return frame.coalesce(1).limit(HEAD_ROWS).toArrow().rename_columns(names)
 
     def fold(self, count: Callable[[pa.Table], Partial], columns: Sequence[str], task: str) -> Partial:
         frame, names = self._select(columns)
-        results = frame.mapInArrow(partial(_count_partition, count, names, self.name), "result binary")
+        counted = frame.mapInArrow(partial(_count_partition, count, names, self.name), _PIECES)
+        added = _in_order(counted).mapInArrow(_add_groups, _PIECES)
         with _reading(self.name):
-            if _partitions(frame) > MOST_RESULTS:
-                results = results.repartition(MOST_RESULTS).mapInArrow(_add_partition, "result binary")
-            # The results come from this same program, run by the user's own executors.
-            total = _add(pickle.loads(row.result) for row in results.toLocalIterator(prefetchPartitions=True))
+            # toLocalIterator runs one partition at a time, so the work must lie before a shuffle.
+            total = _add(_receive(_in_order(added).toLocalIterator()))
         if isinstance(total, InputError):
             raise total
         if total is None:
@@ -112,8 +130,9 @@ class SparkEngine:
         left, right = self._keyed(keys[0]), other._keyed(keys[1])
         added = {f"c{other.columns.index(old)}": f"c{len(self.columns) + at}" for at, old in enumerate(renamed)}
         right = right.select("key", *(right[old].alias(new) for old, new in added.items()))
-        spare = right.join(left, "key", "left_anti").count()
-        if spare == right.count():
+        with _reading(other.name):
+            spare, rows = right.join(left, "key", "left_anti").count(), right.count()
+        if spare == rows:
             raise InputError(f"{self.name} and {other.name} share no value of {quote(keys[0])}. Check --id.")
         self._frame = left.join(right, "key", "left").drop("key")
         self.columns = self.columns + list(renamed.values())
@@ -123,10 +142,20 @@ class SparkEngine:
         """The frame with its ids as text, spelt as identifiers() spells them."""
         from pyspark.sql import functions
 
-        text = functions.trim(self._frame[f"c{self.columns.index(column)}"].cast("string"))
+        ids = self._frame[place := f"c{self.columns.index(column)}"]
+        kind = dict(self._frame.dtypes)[place]
+        if kind == "binary":
+            text = functions.lower(functions.hex(ids))
+        elif kind in ("float", "double"):  # Spark spells ten million as 1.0E7.
+            whole = ids.try_cast("long")
+            text = functions.when(whole == ids, whole.cast("string")).when(~functions.isnan(ids), ids.cast("string"))
+        else:
+            text = functions.regexp_replace(ids.cast("string"), r"^\s+|\s+$", "")
         key = functions.nullif(functions.regexp_replace(text, r"^(\d+)\.0$", "$1"), functions.lit(""))
         keyed = self._frame.withColumn("key", key)
-        if twice := keyed.dropna(subset="key").groupBy("key").count().where("count > 1").first():
+        with _reading(self.name):
+            twice = keyed.dropna(subset="key").groupBy("key").count().where("count > 1").first()
+        if twice:
             raise repeated_key(self.name, column, twice.key)
         return keyed
 
@@ -138,13 +167,15 @@ class SparkEngine:
         by_id = marked.groupBy("id").agg(
             functions.expr("sum(1 - train) evaluated"), functions.expr("sum(train) trained")
         )
-        totals = by_id.selectExpr("count_if(evaluated > 1)", "count_if(evaluated > 0 and trained > 0)").first()
+        with _reading(self.name):
+            totals = by_id.selectExpr("count_if(evaluated > 1)", "count_if(evaluated > 0 and trained > 0)").first()
         return IdCheck(*map(int, totals))
 
 
-def _partitions(frame: Any) -> int:
-    # Spark Connect has no RDDs, and so cannot tell.
-    return MOST_RESULTS + 1 if ".connect." in type(frame).__module__ else int(frame.rdd.getNumPartitions())
+def _in_order(pieces: Any) -> Any:
+    """A fixed order of addition gives the same digits on every run."""
+    grouped = pieces.withColumn("group", pieces.part % MOST_RESULTS).repartition("group")
+    return grouped.sortWithinPartitions("group", "part", "piece").drop("group")
 
 
 def _tables(batches: Iterable[pa.RecordBatch], names: list[str]) -> Iterator[pa.Table]:
@@ -161,37 +192,50 @@ def _tables(batches: Iterable[pa.RecordBatch], names: list[str]) -> Iterator[pa.
 
 
 def _add(results: Iterable[Any]) -> Any:
+    """Bad input travels back as a value. Raised on an executor, Spark would retry it and bury it in a stack trace."""
     total = None
-    for result in results:
-        if isinstance(result, InputError):
-            return result
-        if total is None:
-            total = result
-        else:
-            total.merge(result)
+    try:
+        for result in results:
+            if isinstance(result, InputError):
+                return result
+            if total is None:
+                total = result
+            else:
+                total.merge(result)
+    except InputError as error:
+        return error
     return total
 
 
-def _send(total: Any) -> Iterator[pa.RecordBatch]:
-    if total is not None:
-        yield pa.record_batch({"result": pa.array([pickle.dumps(total)], pa.binary())})
+def _send(total: Any, part: int) -> Iterator[pa.RecordBatch]:
+    content = b"" if total is None else pickle.dumps(total)
+    schema = pa.schema({"part": pa.int32(), "piece": pa.int32(), "content": pa.binary()})
+    for piece, start in enumerate(range(0, len(content), PIECE_BYTES)):
+        yield pa.record_batch([[part], [piece], [content[start : start + PIECE_BYTES]]], schema=schema)
+
+
+def _receive(pieces: Iterable[Any]) -> Iterator[Any]:
+    # The results come from this same program, run by the user's own executors.
+    for _, of_one in groupby(pieces, itemgetter("part")):
+        yield pickle.loads(b"".join(piece["content"] for piece in of_one))
 
 
 def _count_partition(
     count: Callable[[pa.Table], Any], names: list[str], name: str, batches: Iterable[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
-    # Bad input travels back as a value. Raised here, Spark would retry it and bury it in a stack trace.
+    from pyspark import TaskContext
+
     try:
         total = _add(map(count, _tables(batches, names)))
     except BadValue as bad:
         total = bad.at(name)
-    except InputError as error:
-        total = error
-    yield from _send(total)
+    yield from _send(total, TaskContext.get().partitionId())
 
 
-def _add_partition(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    yield from _send(_add(pickle.loads(result.as_py()) for batch in batches for result in batch["result"]))
+def _add_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    pieces = (piece for batch in batches for piece in batch.to_pylist())
+    for group, of_group in groupby(pieces, lambda piece: piece["part"] % MOST_RESULTS):
+        yield from _send(_add(_receive(of_group)), group)
 
 
 def _mark_ids(

@@ -1,0 +1,165 @@
+"""The Spark engine on a real cluster, with one executor on loopback, against the local engine."""
+
+import json
+import os
+import sys
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from typer.testing import CliRunner
+
+import reportgen
+from reportgen.cli import app
+from tests.helpers import binary, installed, multiclass, need, result_of
+
+# With --dist loadgroup, one worker runs them all and so one cluster starts.
+pytestmark = pytest.mark.xdist_group("spark")
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    need(installed("pyspark"), "pyspark")
+    import pyspark
+    from pyspark.sql import SparkSession
+
+    scratch = tmp_path_factory.mktemp("spark")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        patch.setenv("SPARK_HOME", os.environ.get("SPARK_HOME", pyspark.__path__[0]))
+        settings = {
+            "spark.driver.host": "127.0.0.1",
+            "spark.driver.bindAddress": "127.0.0.1",
+            "spark.ui.enabled": "false",
+            "spark.ui.showConsoleProgress": "false",
+            "spark.sql.session.timeZone": "UTC",
+            "spark.sql.warehouse.dir": str(scratch),
+            # A short life does not repay the optimising compiler.
+            "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+            "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+        }
+        session = SparkSession.builder.master("local-cluster[1,2,1024]").config(map=settings).getOrCreate()
+        yield session
+        session.stop()
+
+
+def write_parts(columns, folder, parts=3):
+    table = pa.table(columns)
+    folder.mkdir()
+    for part, rows in enumerate(np.array_split(np.arange(len(table)), parts)):
+        pq.write_table(table.take(rows), folder / f"part-{part}.parquet")
+    return folder
+
+
+def leaves(value, path=""):
+    if not isinstance(value, dict | list):
+        return {path: value}
+    items = value.items() if isinstance(value, dict) else enumerate(value)
+    return {name: leaf for key, item in items for name, leaf in leaves(item, f"{path}/{key}").items()}
+
+
+def assert_same(on_spark, local):
+    on_spark, local = (leaves(result | {"provenance": None}) for result in (on_spark, local))
+    close = {name: pytest.approx(leaf, rel=1e-7, abs=1e-10) for name, leaf in local.items() if isinstance(leaf, float)}
+    assert on_spark == local | close
+
+
+def test_a_full_review_from_the_command_agrees_with_the_local_engine(spark, tmp_path):
+    rows, random = 3000, np.random.default_rng(1)
+    columns = binary(rows)
+    columns |= {
+        "older": np.clip(columns["y_score"] + random.normal(0, 0.2, rows), 0, 1),
+        "id": np.arange(rows) % (rows - 20),
+        "the.country": random.choice(["BR", "US", None], rows),
+        "day": np.datetime64("2024-01-01", "us") + random.integers(0, 90 * 24, rows).astype("timedelta64[h]"),
+        "w": random.uniform(0.5, 2, rows),
+        "user": random.integers(200, size=rows),
+        "part": random.choice(["train", "test"], rows, p=[0.3, 0.7]),
+    }
+    columns["y_score"][::97] = np.nan
+    folder = write_parts(columns, tmp_path / "preds")
+    flags = "--compare older --id id --slice the.country --time day --weight w --cluster user --split part --examples 3"
+
+    def build(engine):
+        done = CliRunner().invoke(app, ["build", str(folder), *flags.split(), "--engine", engine, "-q", "-o", "-"])
+        assert done.exit_code == 0, done.stderr
+        return json.loads(done.stdout)
+
+    on_spark = build("spark")
+    assert_same(on_spark, build("local"))
+    assert "evaluated_on_training_rows" in {one["code"] for one in on_spark["findings"]}
+    assert on_spark["models"][0]["periods"] and on_spark["comparisons"]
+    assert not spark.sparkContext._jsc.sc().isStopped(), "a session that was already running is not ours to stop"
+
+
+def test_a_frame_of_ml_vectors_in_many_partitions_agrees_and_no_row_is_collected(spark, monkeypatch):
+    from pyspark.ml.linalg import Vectors
+
+    made = multiclass(rows=400, classes=3)
+    truth, scores = made["y_true"], made["y_score"]
+    scores[::5] = [0.25, 0, 0.75]
+    rows = [
+        (float(label), Vectors.dense(line) if line[1] else Vectors.sparse(3, [0, 2], line[[0, 2]]), f"secret {at}")
+        for at, (label, line) in enumerate(zip(truth, scores, strict=True))
+    ]
+    frame = spark.createDataFrame(rows, ["label", "probability", "email"]).repartition(18)
+
+    fetched = set()
+    for name in ("collect", "toArrow", "toPandas", "toLocalIterator"):
+
+        def spy(self, *arguments, real=getattr(type(frame), name), **keywords):  # noqa: B008
+            fetched.add(tuple(self.columns))
+            return real(self, *arguments, **keywords)
+
+        monkeypatch.setattr(type(frame), name, spy)
+    on_spark = result_of(frame)
+    assert fetched == {("part", "piece", "content")}
+    assert_same(on_spark, result_of({"label": truth, "probability": scores}))
+
+
+def test_another_file_is_joined_on_ids_however_they_are_stored(spark, tmp_path):
+    mine, ids = binary(600), np.arange(600) + 10**7
+    theirs = {"y_true": mine["y_true"], "y_score": mine["y_score"] ** 2 + np.linspace(0, 0.01, 600), "id": ids * 1.0}
+    theirs["y_score"] /= 1.01
+    first = write_parts({name: values[:-30] for name, values in (mine | {"id": ids}).items()}, tmp_path / "new", 1)
+    second = write_parts({name: values[:19:-1] for name, values in theirs.items()}, tmp_path / "old", 1)
+    on_spark = result_of(first, compare_file=second, id="id", engine="spark")
+    assert (on_spark["comparisons"][0]["rows"], on_spark["comparisons"][0]["rows_left_out"]) == (550, 50)
+    assert_same(on_spark, result_of(first, compare_file=second, id="id"))
+
+
+def test_a_result_larger_than_one_piece_arrives_whole(spark, tmp_path):
+    folder = write_parts(binary(700_000), tmp_path / "preds", 1)
+    assert_same(result_of(folder, engine="spark"), result_of(folder))
+
+
+def test_bad_input_is_one_short_message(spark, tmp_path):
+    frame = spark.sql("select * from values (0, 0.1d, 1), (1, 0.9d, -2) as t(y_true, y_score, w)").coalesce(1)
+    (tmp_path / "cut.parquet").write_bytes(b"PAR1 and no more")
+    for data, options, says in (
+        (frame, {"weight": "w"}, "column 'w': found '-2"),
+        (frame, {"truth": "y_ture"}, "y_true"),
+        (frame.where("w > 5"), {}, "no rows"),
+        (tmp_path / "gone.parquet", {}, "cannot read gone.parquet"),
+        (tmp_path / "cut.parquet", {}, "cannot read cut.parquet"),
+        ("preds.csv", {}, "reads Parquet"),
+        (binary(), {}, "takes a Spark frame"),
+    ):
+        with pytest.raises(reportgen.InputError, match=says) as raised:
+            reportgen.evaluate(data, engine="spark", **options)
+        assert len(str(raised.value)) < 500 and "\n" not in str(raised.value)
+
+
+def test_a_failure_of_sparks_own_is_told_without_its_stack_trace(spark):
+    with pytest.raises(reportgen.ReportgenError, match=r"^Spark failed on preds: .*nosuchscheme[^\n]*$"):
+        reportgen.evaluate("nosuchscheme:///preds", engine="spark")
+
+
+def test_a_missing_extra_gives_the_install_command(monkeypatch):
+    for module in ("pyspark", "pyspark.errors", "pyspark.sql"):
+        monkeypatch.setitem(sys.modules, module, None)
+    done = CliRunner().invoke(app, ["build", "preds.parquet", "--engine", "spark", "-o", "-"])
+    assert done.exit_code == 3
+    assert 'pip install ".[spark]"' in done.stderr
