@@ -11,8 +11,8 @@ import pytest
 from PIL import Image
 
 import reportgen
-from tests.commands import command, write_csv
-from tests.helpers import binary, run
+from tests.commands import command, outcomes, write_csv
+from tests.helpers import run
 
 ENDINGS = ("json", "md", "html", "pdf")
 pytestmark = pytest.mark.xdist_group("archive")
@@ -20,8 +20,9 @@ pytestmark = pytest.mark.xdist_group("archive")
 
 def arguments_in(home):
     """For every format, with every kind of path given in full."""
-    write_csv(home / "preds.csv", binary(200))
-    write_csv(home / "old.csv", binary(200) | {"y_score": binary(200, seed=1)["y_score"]})
+    # Labels alone keep the PDF short, and the features still give it a chart.
+    write_csv(home / "preds.csv", outcomes().assign(a=range(400), b=[0.1, 0.7] * 200))
+    write_csv(home / "old.csv", outcomes(70, 30))
     (sections := home / "private_style" / "sections").mkdir(parents=True)
     (sections / "notes.html.j2").write_text("<h2>Model card</h2>{{ house.notes }}")
     (home / "notes.md").write_text("Ranks **visitors**.")
@@ -30,14 +31,14 @@ def arguments_in(home):
     paths = [("build", "preds.csv"), ("--notes", "notes.md"), ("--compare-file", "old.csv"), ("--config", "r.toml")]
     paths += [("--previous", "../last.json"), ("--template-dir", "private_style")]
     paths += [("-o", f"r.{ending}") for ending in ENDINGS]
-    return [part for flag, name in paths for part in (flag, str(home / name))]
+    return [*(part for flag, name in paths for part in (flag, str(home / name))), "--feature=a", "--feature=b"]
 
 
 @pytest.fixture(scope="module")
 def builds(tmp_path_factory):
     folder = tmp_path_factory.mktemp("private_folder")
     homes = folder / "private_one", folder / "private_two"
-    reportgen.evaluate(binary(seed=2)).save(folder / "last.json")
+    reportgen.evaluate(outcomes(60, 40)).save(folder / "last.json")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SOURCE_DATE_EPOCH", "1700000000")
         assert command(shlex.join(arguments_in(homes[0])), homes[0]).exit_code == 0

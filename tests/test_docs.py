@@ -1,0 +1,96 @@
+"""The reference is in step with the code, and the recipes for unattended runs work."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import textwrap
+
+import pypdf
+import pytest
+
+from reportgen.metrics.catalogue import catalogue
+from reportgen.options import SPECS, flag
+from tests.commands import outcomes
+from tests.helpers import ROOT, binary
+
+REFERENCE, RELEASE = ((ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("reference.md", "release.md"))
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
+
+
+def section(text, title):
+    return re.search(rf"^## {title}\n(.*?)(?=^## |\Z)", text, re.S | re.M)[1]
+
+
+def block(language):
+    return re.search(rf"```{language}\n(.*?)```", RELEASE, re.S)[1]
+
+
+def test_the_reference_lists_every_option_as_it_is():
+    rows = re.findall(r"^\| `(?:-\w, )?(--[\w-]+) ?([^`]*)`(\*?) \|(.*)", section(REFERENCE, "Options"), re.M)
+    assert [row[:3] for row in rows] == [(flag(name), spec.metavar, "*" * spec.many) for name, spec in SPECS.items()]
+    for spec, (*_, meaning) in zip(SPECS.values(), rows, strict=True):
+        assert all(f"`{choice}`" in meaning for choice in spec.choices)
+
+
+def test_the_reference_lists_every_metric():
+    keys = {one.key for task in ("binary", "multiclass") for one in catalogue(task)}
+    stems = {re.sub("_(micro|macro|weighted)$", "", key) for key in keys}
+    assert stems <= set(re.findall(r"`([\w.]+)`", section(REFERENCE, "Metric keys")))
+
+
+def test_the_reference_lists_every_field_of_the_json():
+    schema = json.loads((ROOT / "docs" / "result.schema.json").read_text())
+    assert set(re.findall(r"^\| `(\w+)`", section(REFERENCE, "JSON"), re.M)) == schema["properties"].keys()
+
+
+@pytest.fixture
+def project(tmp_path):
+    """A project set up as the page says, and a way to run a script in it."""
+    (tmp_path / "reportgen.toml").write_text(block("toml"))
+    (tmp_path / "model-card.md").write_text("Ours.")
+    (programs := tmp_path / ".venv" / "bin").mkdir(parents=True)
+    (programs / "reportgen").write_text(f'#!/bin/sh\nexec "{sys.executable}" -m reportgen "$@"\n')
+    (programs / "reportgen").chmod(0o755)
+
+    def shell(script, predictions):
+        predictions.assign(country="BR").to_parquet(tmp_path / "predictions.parquet")
+        environment = os.environ | {"PATH": f"{programs}:{os.environ['PATH']}"}
+        return subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
+
+    return shell
+
+
+@posix_only
+def test_the_workflow_starts_with_no_history_and_then_catches_a_worse_model(project, tmp_path):
+    (step,) = (text for text in re.findall(r"run: \|\n((?: {10}.*\n)+)", block("yaml")) if "reportgen build" in text)
+    done = project(textwrap.dedent(step).replace("-o report.pdf", ""), outcomes(98, 2))  # One PDF is enough.
+    assert done.returncode == 0, done.stderr
+    done = project(textwrap.dedent(step), outcomes(90, 10))
+    assert done.returncode == 1 and "FAIL recall.vs_previous" in done.stderr
+    assert pypdf.PdfReader(tmp_path / "report.pdf").metadata.title == "Churn model"
+    assert "Requirements failed: 1 of 3" in (tmp_path / "summary.md").read_text(encoding="utf-8")
+
+
+@posix_only
+def test_the_cron_line_writes_a_dated_report_in_silence(project, tmp_path):
+    (tmp_path / "reports").mkdir()
+    line = block("crontab").split(maxsplit=5)[5].replace("~/churn", ".")
+    assert not re.search(r"(?<!\\)%", line), "cron ends the command at a bare %"
+    done = project(line.replace("\\%", "%"), outcomes(98, 2))
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert re.fullmatch(r"\d{4}-\d\d-\d\d\.html", next((tmp_path / "reports").iterdir()).name)
+
+
+def test_the_python_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    made = binary(100)
+    example = re.search(r"```python\n(.*?)```", REFERENCE, re.S)[1]
+    exec(example, names := {"y_test": made["y_true"], "probabilities": made["y_score"]})
+    assert (tmp_path / "report.html").exists() and names["passed"] is False
+
+
+@pytest.mark.parametrize("page", ["reference.md", "release.md", "spark.md"])
+def test_nothing_is_installed_by_a_name_that_belongs_to_another_project(page):
+    assert not re.search(r"pip install [\"']?reportgen(?![^\n]*@ git\+)", (ROOT / "docs" / page).read_text("utf-8"))
