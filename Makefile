@@ -16,7 +16,7 @@ demo: setup
 		-o demo/purchases.pdf -o demo/purchases.html
 
 test: setup
-	$(BIN)/python -m pytest -q -n auto
+	$(BIN)/python -m pytest -q -n auto --dist loadgroup
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -1,6 +1,7 @@
 """Drawing a chart with matplotlib, as SVG with its digits as paths."""
 
 import io
+import re
 from typing import Any
 
 import matplotlib as mpl
@@ -43,6 +44,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 MARGINS = (26.0, 14.0, 10.0, 5.0)
 """Left, bottom, right and top, in points. Fixed, so that the plots of a row or a column line up."""
 TICK_SIZE = 6.8
+_NEEDLESS = re.compile(rb"(?<=\.\d\d)\d+|(?<= )\n")
 _FONT = FontProperties(fname=TEMPLATES / "fonts/Inter-Regular.otf")
 
 
@@ -68,7 +70,8 @@ def draw(chart: Chart) -> bytes:
             figure.add_artist(artist)
         image = io.BytesIO()
         FigureCanvasSVG(figure).print_svg(image, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return image.getvalue()
+    # matplotlib writes millionths of a point, and a line for each vertex. That is half of the file.
+    return _NEEDLESS.sub(b"", image.getvalue())
 
 
 def _settings() -> Any:

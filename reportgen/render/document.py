@@ -158,11 +158,11 @@ def to_json(document: Json, indent: int | None = None) -> str:
     return json.dumps(document, allow_nan=False, indent=indent, separators=None if indent else (",", ":"))
 
 
-def for_the_page(document: Json) -> str:
+def for_the_page(document: Json, room: int = LARGEST_EMBEDDED) -> str:
     """The JSON that the HTML carries: whole if it fits, else abridged no further than it must be."""
     for version in _ever_shorter(document):
         text = to_json(version).replace("<", "\\u003c")
-        if len(text) <= LARGEST_EMBEDDED:
+        if len(text) <= room:
             break
     return text
 

@@ -20,6 +20,9 @@ from reportgen.render.view import ROOMS, View
 from reportgen.result import Result
 
 FONTS = {400: "Inter-Regular.otf", 600: "Inter-SemiBold.otf"}
+LARGEST_PAGE = 1_490_000
+SMALLEST_EMBEDDED = 120_000
+"""A page full of charts leaves less room for the JSON, but always enough for what --previous reads."""
 
 
 class Report:
@@ -48,7 +51,7 @@ class Report:
                 case ".pdf":
                     return self._pdf()
                 case _:
-                    return self._page(self._view.likely_room(), embedded=Markup(for_the_page(self.document()))).encode()
+                    return self._html()
 
     def document(self) -> Json:
         with blaming(self._style.template_dir):
@@ -87,6 +90,14 @@ class Report:
             fixing_flags=fixing_flags(self.result.data, self.result.options),
             stated_flags=stated_flags(self.result.options),
         )
+
+    def _html(self) -> bytes:
+        room, document = self._view.likely_room(), self.document()
+        page = self._page(room, embedded=Markup(embedded := for_the_page(document))).encode()
+        if (excess := len(page) - LARGEST_PAGE) > 0:
+            left = max(len(embedded) - excess, SMALLEST_EMBEDDED)
+            page = self._page(room, embedded=Markup(for_the_page(document, left))).encode()
+        return page
 
     def _pdf(self) -> bytes:
         load_weasyprint()

@@ -2,6 +2,7 @@
 
 import shutil
 
+import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
 
@@ -45,6 +46,15 @@ def test_the_page_stands_alone_and_fits_a_phone(case, browser, tmp_path):
 def test_the_file_does_not_grow_with_the_rows(tmp_path):
     few, many = (saved(reportgen.evaluate(binary(rows)), tmp_path, "html").stat().st_size for rows in (5000, 500_000))
     assert many < 1.1 * few
+
+
+def test_the_fullest_review_is_still_a_small_file(tmp_path):
+    random, rivals, features = np.random.default_rng(0), [f"model {at}" for at in range(19)], list("abcd")
+    data = binary(3000) | {"id": [f"{at:080}" for at in range(3000)]}
+    data |= {name: (data["y_score"] + random.random(3000)) / 2 for name in rivals + features}
+    data["day"] = np.datetime64("2025-01-01") + np.arange(3000) % 30
+    review = {"compare": rivals, "feature": features, "examples": 100, "id": "id", "time": "day", "cost_fn": 4}
+    assert saved(reportgen.evaluate(data, **review), tmp_path, "html").stat().st_size < LARGEST_FILE
 
 
 def test_a_thousand_classes_give_a_short_report(tmp_path):
