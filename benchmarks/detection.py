@@ -142,7 +142,12 @@ _REVIEWED = (
     Setting(2, ROWS, "good", weights=True),
     Setting(5, ROWS, "good"),
 )
-_FINDINGS = {None: "either of the next two", "slice": "weak_slice", "pair": "weak_slice", "time": "changes_over_time"}
+_FINDINGS = {
+    None: "weak_slice or changes_over_time",
+    "slice": "weak_slice",
+    "pair": "weak_slice",
+    "time": "changes_over_time",
+}
 TRIALS = (
     *(Trial("miscalibrated", one, None, partial(looks_miscalibrated, one), 500) for one in _CALIBRATED),
     *(Trial("miscalibrated", one, "doubled logits", partial(looks_miscalibrated, one), 100) for one in _OVERCONFIDENT),

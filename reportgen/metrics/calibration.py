@@ -90,10 +90,17 @@ def find_faults(tally: Tally, table: ScoreTable, measures: Measures, inflation: 
     clear = abs(slope.value - 1) > z * math.sqrt(slope.variance * inflation.get("calibration_slope", 1.0))
     if clear and not SLOPE_RANGE[0] <= slope.value <= SLOPE_RANGE[1]:
         faults.append("too_timid" if slope.value > 1 else "too_extreme" if slope.value > 0 else "uneven")
+    if large_ece and _separates(table):  # The slope is infinite.
+        faults.append("too_timid")
     # Rows that the slope says nothing of are judged by ECE.
     if large_ece and not faults and (math.isnan(slope.value) or is_ever_certain(table)):
         faults.append("uneven")
     return tuple(faults)
+
+
+def _separates(table: ScoreTable) -> bool:
+    below, above = table.negatives.scores, table.positives.scores
+    return bool(len(below) and len(above) and below[-1] < above[0])
 
 
 def _overall(table: ScoreTable) -> tuple[float, float]:

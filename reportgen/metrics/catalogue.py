@@ -58,14 +58,14 @@ _METRICS = (
            tasks="both", range=(-1, 1), of_table=formulas.MCC, undefined="the truth or the answer never varies"),
     Metric("kappa", "Cohen’s kappa", "How far is accuracy above chance?", "(accuracy − chance) / (1 − chance)",
            tasks="both", range=(-1, 1), of_table=formulas.KAPPA),
-    Metric("expected_cost", "Expected cost", "What do the errors cost a row?",
+    Metric("expected_cost", "Expected cost", "What is the average cost per row?",
            "(FP × its cost + FN × its cost) / all rows", "--cost-fp and --cost-fn", higher_is_better=False,
            range=(0, math.inf)),
     Metric("net_benefit", "Net benefit", "Are the finds worth the false alarms?",
            "(TP − FP × odds of the threshold) / all rows", "probabilities and a threshold", range=(-math.inf, 1)),
     Metric("roc_auc", "ROC-AUC", "Do positives outrank negatives?", "chance that a positive outscores a negative",
            "scores", "classes"),
-    Metric("average_precision", "Average precision", "Is the top of the ranking clean?",
+    Metric("average_precision", "Average precision", "Are the top-scored rows positive?",
            "mean precision at the positives’ scores", "scores", "classes", undefined=_NO_POSITIVES),
     Metric("gini", "Gini", "How far is the ranking above chance?", "2 × ROC-AUC − 1", "scores", range=(-1, 1)),
     Metric("ks", "KS", "How far apart are the classes’ scores?", "largest gap of recall and false positive rate",
@@ -100,7 +100,8 @@ _AVERAGED_QUESTIONS = {
     "precision": "How often is an answer right",
     "recall": "How much of a class is found",
     "roc_auc": "Does a class outrank the rest",
-    "average_precision": "Is the top of a class’s list clean",
+    "average_precision": "Are a class’s top-scored rows its own",
+    "f1": "Are precision and recall high",
 }
 _AVERAGED_OVER = {
     "micro": ("over all rows", "of all classes’ counts together"),
@@ -112,7 +113,7 @@ _AVERAGED_OVER = {
 def _f_beta(beta: float) -> Metric:
     question = "Are precision and recall both high?"
     if beta != 1:
-        question = f"Are both high, {'recall' if beta > 1 else 'precision'} above all?"
+        question = "Is recall high, and then precision?" if beta > 1 else "Is precision high, and then recall?"
     weight = "" if beta == 1 else f"{beta**2:g} "
     return Metric(
         f"f{beta:g}",
@@ -135,7 +136,7 @@ def find_metric(key: str) -> Metric | None:
     base = find_metric(stem) if how in AVERAGES else None
     if base is None or not (stem in _AVERAGED_QUESTIONS or _F_BETA.fullmatch(stem)):
         return None
-    question = _AVERAGED_QUESTIONS.get(stem, base.question.rstrip("?").replace("precision and recall both", "both"))
+    question = _AVERAGED_QUESTIONS.get(stem, base.question.rstrip("?"))
     return replace(
         base,
         key=f"{base.key}_{how}",

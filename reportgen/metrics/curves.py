@@ -18,7 +18,10 @@ from reportgen.tally.scores import ScoreTable, Side
 
 CURVE_POINTS = 90
 HISTOGRAM_BINS = 25
-TABLE_RECALLS = (0.2, 0.4, 0.6, 0.8, 0.9, 0.97)
+COST_RATIOS = (0.1, 0.3, 1, 3, 10, 30, 100)
+TRIED_THRESHOLDS = 500
+TABLE_RECALLS = (0.6, 0.9, 0.2, 0.8, 0.4)
+FEWEST_TABLE_ROWS = 6
 BAND_EDGES = (0.1, 0.3, 0.7, 0.9)
 BAND_NAMES = ("very_unlikely", "unlikely", "undecided", "likely", "sure")
 PERCENTS = np.arange(101) / 100
@@ -88,12 +91,13 @@ def equivalent_threshold(table: ScoreTable, decided: Array) -> float | None:
 def threshold_table(
     table: ScoreTable, marked: dict[float, str], span: tuple[float, float], options: Options
 ) -> tuple[ThresholdRow, ...]:
-    """Thresholds at a spread of recalls, which suits scores on any scale, and the marked ones."""
-    usual = rounded(table.positives.quantiles(1 - np.array(TABLE_RECALLS)), span[1] - span[0])
-    usual = np.append(usual, rounded(table.negatives.quantiles([0.9]), span[1] - span[0]))
+    """The marked thresholds, the cheapest at each of a range of cost ratios, and if those are few a spread of others."""
+    spread = rounded(table.positives.quantiles(1 - np.array(TABLE_RECALLS)), span[1] - span[0]).tolist()
     by_outcome: dict[tuple[float, ...], float] = {}
-    for threshold in (*marked, *usual.tolist()):
-        by_outcome.setdefault(tuple(map(float, cut(table, threshold)[0])), threshold)
+    for wanted, most in (([*marked, *_cheapest_thresholds(table, span)], math.inf), (spread, FEWEST_TABLE_ROWS)):
+        for threshold in wanted:
+            if len(by_outcome) < most:
+                by_outcome.setdefault(tuple(map(float, cut(table, threshold)[0])), threshold)
     thresholds = sorted({*by_outcome.values(), *marked}, reverse=True)
     curve, (mass, _) = curve_at(table, np.array(thresholds), options), cut(table, thresholds)
     return tuple(
@@ -111,6 +115,16 @@ def threshold_table(
         )
         for at, threshold in enumerate(thresholds)
     )
+
+
+def _cheapest_thresholds(table: ScoreTable, span: tuple[float, float]) -> list[float]:
+    """With few positives each one's score is tried. With many, a round number does as well."""
+    scores = np.unique(table.positives.quantiles((np.arange(TRIED_THRESHOLDS) + 0.5) / TRIED_THRESHOLDS))
+    if many := len(table.positives.scores) > TRIED_THRESHOLDS:
+        scores = np.unique(rounded(scores, span[1] - span[0]))
+    mass, _ = cut(table, scores)
+    best = [scores[np.argmin(mass.fp + times * mass.fn)] for times in COST_RATIOS]
+    return [float(score) if many else shortened(table, score) for score in best]
 
 
 def _cheapest_for(mass: Table, row: int) -> tuple[float, float | None] | None:

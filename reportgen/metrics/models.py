@@ -56,9 +56,19 @@ def model_result(model: Model, classes: tuple[str, ...], measured: Measured) -> 
         metrics=metrics,
         per_class=tuple(map(ClassResult, classes, support, map(int, tally.cases), predicted, of_classes)),
         error_bound=measured.error_bound,
+        classes_differ=_classes_differ(measured),
         gridded=tally.detail.grid is not None,
         recommended=_recommended(measured, measured.advice) if measured.advice else None,
     )
+
+
+def _classes_differ(measured: Measured) -> bool:
+    """Whether some class's recall is clearly under the accuracy, allowing for the number of classes."""
+    if (recall := measured.per_class.get("recall")) is None or recall.bounds is None:
+        return False
+    level = 1 - 2 * (1 - measured.options.ci_level) / measured.tally.detail.classes
+    _, high = recall.bounds(level, measured.inflation.get("recall[]", 1.0))
+    return bool((high < measured.measures["accuracy"].value).any())
 
 
 def _shown(measured: Measured, advice: Advice) -> float | None:

@@ -25,22 +25,21 @@ def at_threshold(table: ScoreTable, advice: Advice, wanted: dict[str, Formula]) 
     measures = binary_measures(advice.mass, advice.squares, wanted)
     if advice.cross_fitted:
         # The folds try other thresholds than the one recommended, so the interval must hold what that one does too.
-        for mass, squares in _on_all_rows(table, advice.threshold):
-            for key, fitted in binary_measures(mass, squares, wanted).items():
-                measures[key] = replace(measures[key], bounds=partial(_outer_bounds, measures[key], fitted))
+        mass, squares = _on_all_rows(table, advice.threshold)
+        for key, fitted in binary_measures(mass, squares, wanted).items():
+            measures[key] = replace(measures[key], bounds=partial(_outer_bounds, measures[key], fitted))
     return {
         key: replace(one, influence=partial(_influence, advice, cell_slopes(wanted[key], Table(*advice.mass))[:, 0]))
         for key, one in measures.items()
     }
 
 
-def _on_all_rows(table: ScoreTable, threshold: Any) -> Iterator[Array]:
-    """The cells at a tuned threshold, with and without the positive that is found only because it set the threshold."""
+def _on_all_rows(table: ScoreTable, threshold: Any) -> Array:
+    """The cells at a tuned threshold. One positive is found only because it set the threshold, and counts as missed."""
     cells = np.array(cut(table, threshold))
-    yield cells
-    if found := cells[0, 3]:
-        share = min(cells[1, 3] / found**2, 1)
-        yield cells + np.outer(cells[:, 3] * (1 if share > 1 - 1e-9 else share), [0, 0, 1, -1])
+    found, squares = cells[:, 3]
+    share = squares / found**2 if squares < found**2 * (1 - 1e-9) else 1.0
+    return cells + np.outer(cells[:, 3] * share, [0, 0, 1, -1])
 
 
 def _outer_bounds(first: Measure, second: Measure, level: float, inflation: Any) -> Bounds:

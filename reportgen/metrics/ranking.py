@@ -25,14 +25,18 @@ class Area:
     def variance(self) -> float:
         return self.positive_variance + self.negative_variance
 
-    def influence(self, scores: Array, positive: Array) -> Array:
+    def influence(self, scores: Array, positive: Array, looked_up: dict[int, Array] | None = None) -> Array:
+        """The areas of one table share their scores, and through `looked_up` the slow search among them."""
         if not self.steps:
             return np.zeros(len(scores))
-        starts, ends, of_positive, of_tied, of_between = self.steps
-        above = np.searchsorted(starts, scores, side="right")
-        at = np.maximum(above - 1, 0)
-        tied = (above > 0) & (scores < ends[at])
-        return np.where(positive, of_positive[at], np.where(tied, of_tied[at], of_between[above]))
+        starts, ends, *influences = self.steps
+        looked_up = {} if looked_up is None else looked_up
+        if id(starts) not in looked_up:
+            above = np.searchsorted(starts, scores, side="right")
+            at = np.maximum(above - 1, 0)
+            tied = (above > 0) & (scores < ends[at])
+            looked_up[id(starts)] = np.where(positive, at, np.where(tied, at, above + len(starts)) + len(starts))
+        return np.concatenate(influences)[looked_up[id(starts)]]
 
 
 class Ranking:

@@ -17,7 +17,7 @@ from reportgen.tally.scores import ScoreTable, Side
 from reportgen.tally.tally import Tally
 
 AUC_METHOD, AP_METHOD, AVERAGED_METHOD = "DeLong and Newcombe", "influence Wilson", "bounded-variance Wilson"
-SIZE_CAPS = {"roc_auc": 3, "average_precision": 2}
+SIZE_CAP = 3
 """An average's effective size is at most this many times its rows: a misranked row loses only a part of its share."""
 
 
@@ -69,7 +69,7 @@ def _against_the_rest(
 def _class_influence(areas: Sequence[Area], labels: Sequence[int], rows: Rows) -> Iterator[Array]:
     assert rows.models[0].scores is not None
     for area, label, scores in zip(areas, labels, np.atleast_2d(rows.models[0].scores), strict=True):
-        yield area.influence(scores, rows.truth == label)
+        yield area.influence(scores, rows.truth == label, rows.models[0].looked_up)
 
 
 def _averaged_influence(areas: Sequence[Area], weights: Array, rows: Rows) -> Iterator[Array]:
@@ -123,20 +123,20 @@ def multiclass_ranking(tally: Tally, keep_steps: bool) -> tuple[Measures, Measur
     for key, areas, micro in (("roc_auc", aucs, micro_auc), ("average_precision", precisions, micro_precision)):
         baselines = np.broadcast_to(per_class[key].baseline, len(labels))
         chance = 0.5 if key == "roc_auc" else 1 / len(labels)
-        of_all = _average([micro], np.ones(1), size * SIZE_CAPS[key])
+        of_all = _average([micro], np.ones(1), size * SIZE_CAP)
         averages[f"{key}_micro"] = replace(of_all, baseline=chance, like=f"{key}_macro")
         for how, weights, most in (("macro", occurs / occurs.sum(), macro_size), ("weighted", shares, size)):
             values = np.nan_to_num(per_class[key].value)
             # The weights of a weighted average are drawn with the sample too.
             drawn = dot(shares, (values - dot(shares, values)) ** 2) / size if how == "weighted" else 0.0
             averages[f"{key}_{how}"] = replace(
-                _average(areas, weights, most * SIZE_CAPS[key], drawn),
+                _average(areas, weights, most * SIZE_CAP, drawn),
                 baseline=dot(weights, baselines),
                 influence=partial(_averaged_influence, areas, weights),
             )
     if tally.detail.pairs:
         true_classes = np.flatnonzero(occurs).tolist()
-        averages["roc_auc_ovo"] = _one_against_one(tally, true_classes, macro_size * SIZE_CAPS["roc_auc"])
+        averages["roc_auc_ovo"] = _one_against_one(tally, true_classes, macro_size * SIZE_CAP)
     return averages, per_class
 
 

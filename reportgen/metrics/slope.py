@@ -13,7 +13,8 @@ from reportgen.tally.scores import ScoreTable, Side
 from reportgen.tally.tally import EPSILON
 
 _BLOCK = 1 << 14
-_ROUGH_POINTS = 2000
+_MOST_POINTS = 2000
+_STRETCH = 1 / 8
 _Points = list[tuple[int, Array, Array | None, Array | None]]
 
 
@@ -26,8 +27,8 @@ def _fitted(line: Array, logits: Array) -> Array:
     return 1 / (1 + np.exp(np.minimum(-line[0] - line[1] * logits, 500)))
 
 
-def _sums(points: _Points, line: Array, spreads: bool) -> Array:
-    """Sums of 1, x and x² under the residual, the fitted variance, and if asked the two estimates of noise."""
+def _sums(points: _Points, line: Array) -> Array:
+    """Sums of 1, x and x² under the residual, the fitted variance, and the two estimates of noise."""
     sums = np.zeros((4, 3))
     for outcome, all_logits, all_mass, all_squares in points:
         for start in range(0, len(all_logits), _BLOCK):
@@ -35,10 +36,10 @@ def _sums(points: _Points, line: Array, spreads: bool) -> Array:
             logits = all_logits[block]
             fitted = _fitted(line, logits)
             residual, variance = outcome - fitted, fitted * (1 - fitted)
-            terms = [residual, variance, *((residual**2, variance) if spreads else ())]
+            terms = [residual, variance, residual**2, variance]
             if all_mass is not None:
                 mass, squares = all_mass[block], (all_mass if all_squares is None else all_squares)[block]
-                terms = [term * weight for term, weight in zip(terms, (mass, mass, squares, squares), strict=False)]
+                terms = [term * weight for term, weight in zip(terms, (mass, mass, squares, squares), strict=True)]
             for row, term in enumerate(terms):
                 moment = term * logits
                 sums[row] += term.sum(), moment.sum(), np.einsum("i,i->", moment, logits)
@@ -49,9 +50,9 @@ def _matrix(sums: Array) -> Array:
     return np.array([sums[:2], sums[1:]])
 
 
-def _newton(points: _Points, line: Array, spreads: bool) -> tuple[Array, Array] | None:
+def _newton(points: _Points, line: Array) -> tuple[Array, Array] | None:
     """A step that overshoots is halved, which the slope of the likelihood along it shows."""
-    sums = _sums(points, line, spreads)
+    sums = _sums(points, line)
     for _ in range(100):
         information = _matrix(sums[1])
         if not np.linalg.det(information) > 1e-14 * information[0, 0] * information[1, 1]:
@@ -61,7 +62,7 @@ def _newton(points: _Points, line: Array, spreads: bool) -> tuple[Array, Array] 
         if np.abs(step).max() < 1e-5 * max(1, np.abs(line).max()):
             return line + step, sums
         for _ in range(50):
-            after = _sums(points, line + step, spreads)
+            after = _sums(points, line + step)
             if after[0, :2] @ step > -0.5 * (sums[0, :2] @ step):
                 break
             step = step / 2
@@ -69,10 +70,24 @@ def _newton(points: _Points, line: Array, spreads: bool) -> tuple[Array, Array] 
     return None
 
 
-def _rough(outcome: int, side: Side) -> tuple[int, Array, Array, None]:
-    scores = side.quantiles((np.arange(_ROUGH_POINTS) + 0.5) / _ROUGH_POINTS)
-    scores[[0, -1]] = side.scores[[0, -1]]
-    return outcome, _logit(scores), np.full(_ROUGH_POINTS, side.total / _ROUGH_POINTS), None
+def _condensed(outcome: int, logits: Array, mass: Array | None) -> tuple[int, Array, Array, None]:
+    """Two points for each narrow stretch of logits, which have its weight, its mean and its variance."""
+    starts = np.unique(np.searchsorted(logits, np.arange(logits[0], logits[-1] + _STRETCH, _STRETCH)))
+    starts = starts[starts < len(logits)]
+    total = np.diff(starts, append=len(logits)) if mass is None else np.add.reduceat(mass, starts)
+    weighted = logits if mass is None else logits * mass
+    mean = np.add.reduceat(weighted, starts) / total
+    spread = np.sqrt(np.maximum(np.add.reduceat(weighted * logits, starts) / total - mean**2, 0))
+    return outcome, np.append(mean - spread, mean + spread), np.tile(total / 2, 2), None
+
+
+def _fit(sides: tuple[Side, Side]) -> tuple[Array, Array] | None:
+    points: _Points = [(outcome, _logits(side.scores), side.mass, side.squares) for outcome, side in enumerate(sides)]
+    start = np.array([math.log(sides[1].total / sides[0].total), 0.0])
+    if sum(len(side.scores) for side in sides) > _MOST_POINTS:
+        # This start is so close that one pass over all the points usually ends the search.
+        start, _ = _newton([_condensed(*side[:3]) for side in points], start) or (start, 0)
+    return _newton(points, start)
 
 
 def _uncertain(side: Side) -> Side:
@@ -92,11 +107,7 @@ def slope_measure(table: ScoreTable) -> Measure:
         return Measure(math.nan, reason="the score never varies")
     if ends[:, 0].max() >= ends[:, 1].min():
         return Measure(math.nan)
-    start = np.array([math.log(sides[1].total / sides[0].total), 0.0])
-    if sum(len(side.scores) for side in sides) > 4 * _ROUGH_POINTS:
-        start, _ = _newton([_rough(outcome, side) for outcome, side in enumerate(sides)], start, False) or (start, 0)
-    points: _Points = [(outcome, _logits(side.scores), side.mass, side.squares) for outcome, side in enumerate(sides)]
-    if (fit := _newton(points, start, True)) is None:
+    if (fit := _fit(sides)) is None:
         return Measure(math.nan, reason="the classes’ scores barely overlap")
     line, sums = fit
     inverse = np.linalg.inv(_matrix(sums[1]))[1]

@@ -47,7 +47,7 @@ def off_by(error):
 SOUND = binary(600)
 SPLIT = ["train", "train", "test", "test"]
 DAYS = ["2024-03-01", "2024-03-02"]
-ODD_WEIGHT = {"y_true": [0, 1, 1], "y_pred": [0, 1, 1], "n": [50, 19, 1]}
+ODD_WEIGHT = {"y_true": [0, 1, 1], "y_pred": [0, 1, 1], "n": [50, 39, 1]}
 
 # The code, its severity, an input that draws it, one that just does not, and the options for both.
 # fmt: off
@@ -67,7 +67,8 @@ TRIGGERS = [
     ("too_little_data", "warning", table_of(tn=90, tp=9), table_of(tn=90, tp=10), {}),
     ("too_little_data", "warning", three(90, 9, 9), three(90, 10, 9), {}),
     ("intervals_approximate", "warning", three(90, 90, 29), three(90, 90, 30), {}),
-    ("intervals_approximate", "warning", ODD_WEIGHT | {"w": [1, 1, 7]}, ODD_WEIGHT | {"w": [900, 1, 6]},
+    ("intervals_approximate", "warning", table_of(tn=90, tp=19), table_of(tn=90, tp=20), {}),
+    ("intervals_approximate", "warning", ODD_WEIGHT | {"w": [1, 1, 9]}, ODD_WEIGHT | {"w": [900, 1, 8]},
      {"weight": "w"}),
     ("few_clusters", "warning", users(29), users(30), {"cluster": "user"}),
     ("near_perfect", "note", table_of(tn=100, tp=100), table_of(tn=100, tp=99), {}),

@@ -92,3 +92,19 @@ def test_score_bands_start_at_their_edge_and_leave_out_the_empty():
 def test_a_prediction_column_is_marked_on_the_curves_only_if_a_threshold_gives_it():
     assert evaluated(DATA | {"y_pred": (SCORE >= 0.37) * 1}).evidence.operating_threshold == SCORE[SCORE >= 0.37].min()
     assert evaluated(DATA | {"y_pred": np.arange(240) % 2}).evidence.operating_threshold is None
+
+
+@pytest.mark.parametrize("ratio", [0.1, 1, 3, 10, 100])
+def test_the_table_holds_the_cheapest_of_all_thresholds(ratio):
+    truth, score = (data := binary(300)).values()
+    cheapest = min(((score >= cut) > truth).sum() + ratio * ((score >= cut) < truth).sum() for cut in score)
+    rows = evaluated(data).evidence.thresholds
+    assert min(row.false_alarms + ratio * row.misses for row in rows) == pytest.approx(cheapest)
+
+
+def test_a_weakest_class_is_named_only_beyond_chance():
+    alike = [evaluated(multiclass(3000, 60, seed=seed)).model.classes_differ for seed in range(8)]
+    assert sum(alike) <= 1
+    data = multiclass(3000, 6)
+    data["y_score"] = data["y_score"] * [0.2, 1, 1, 1, 1, 1]
+    assert evaluated(data).model.classes_differ

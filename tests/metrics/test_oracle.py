@@ -12,7 +12,6 @@ from reportgen.metrics.catalogue import catalogue
 from tests.metrics.support import awkward, evaluated, rows_of
 
 BETAS = (1, 0.5, 2, 3)
-EPSILON = np.finfo(float).eps
 BY_PURPOSE = {"precision_at_recall", "recall_at_precision", "precision_at_top"}
 
 
@@ -53,7 +52,8 @@ def binary_oracle(truth, score, w):
     (_, fp), (fn, tp) = sk.confusion_matrix(truth, pred, sample_weight=w) / w.sum()
     fpr, tpr, _ = sk.roc_curve(truth, score, sample_weight=w)
     fit = LogisticRegression(C=1e300, solver="newton-cholesky", tol=1e-13)
-    fit.fit(logit(score.clip(EPSILON, 1 - EPSILON))[:, np.newaxis], truth, w)
+    uncertain = (score > 0) & (score < 1)
+    fit.fit(logit(score[uncertain])[:, np.newaxis], truth[uncertain], w[uncertain])
     return found | {
         "expected_cost": 2 * fp + 7 * fn,
         "net_benefit": tp - fp * 0.4 / 0.6,

@@ -28,9 +28,7 @@ def test_a_short_cell_passes_only_if_it_is_warned_about():
     held = {"recall": [True] * 91 + [False] * 9}
     silent, warned = (coverage.Cell(Setting(2, 30, "good"), [flag] * 100, held) for flag in (False, True))
     assert coverage.faults([silent]) and not coverage.faults([warned])
-    assert coverage.faults([coverage.Cell(silent.setting, [False], {"recall": [True] * 100})]) == [
-        "Too wide: binary recall"
-    ]
+    assert coverage.faults([coverage.Cell(silent.setting, [False], {"recall": [True] * 100})]) == ["Too wide: binary"]
 
 
 @pytest.mark.parametrize("classes", [2, 3])

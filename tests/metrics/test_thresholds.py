@@ -101,10 +101,10 @@ def test_cross_fitting_removes_the_flattery_of_tuning():
     assert quoted == pytest.approx(on_new_rows, abs=0.025)
 
 
-def test_a_cross_fitted_interval_holds_what_the_threshold_does_on_all_rows():
+def test_a_cross_fitted_interval_holds_that_of_all_rows_less_the_positive_that_set_the_threshold():
     data = binary(60, separation=0.5, seed=3)
     advice = evaluated(data, goal="balance").model.recommended
-    plain = evaluated(data, threshold=advice.threshold).model.metrics
+    plain = evaluated(data, threshold=np.nextafter(advice.threshold, 1)).model.metrics
     assert advice.metrics["f1"].value < plain["f1"].value
     assert all(one.low <= plain[key].low and plain[key].high <= one.high for key, one in advice.metrics.items())
 
