@@ -189,6 +189,8 @@ class ModelResult:
     error_bound: float
     """The most by which ROC-AUC can be off because scores were merged on a grid."""
     gridded: bool
+    classes_differ: bool
+    """Whether recall varies between the classes by more than chance would have it."""
     recommended: Recommended | None = None
     slices: tuple[Group, ...] = ()
     periods: tuple[Group, ...] = ()
@@ -312,6 +314,8 @@ class Requirement:
     """The class or slice that came nearest to failing, or failed furthest."""
     skipped: tuple[str, ...] = ()
     within_noise: bool = False
+    end: str = "value"
+    against: str | None = None
     reason: str | None = None
 
 

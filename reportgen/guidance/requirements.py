@@ -120,5 +120,7 @@ def judge(rule: Rule, result: Result) -> Requirement:
         where=worst.name if rule.every else None,
         skipped=skipped,
         within_noise=within_noise,
+        end=rule.end,
+        against=rule.against,
         reason="not_available" if worst.figure is None else "undefined" if value_of(worst) is None else None,
     )

@@ -1,7 +1,7 @@
 """The settled way to read an input, and the checked rows that it makes of each chunk."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -36,6 +36,8 @@ class Answers:
     """The score of the predicted class, where a multiclass model gives no other."""
     absent: Array | None = None
     """Rows that a compared model has no answer for."""
+    looked_up: dict[int, Array] = field(default_factory=dict, compare=False)
+    """Where the scores fall in finished tables, kept for the next metric that asks."""
 
     def take(self, rows: Array | slice) -> "Answers":
         return Answers(*(_take(part, rows) for part in (self.pred, self.scores, self.confidence, self.absent)))

@@ -91,7 +91,7 @@ def equivalent_threshold(table: ScoreTable, decided: Array) -> float | None:
 def threshold_table(
     table: ScoreTable, marked: dict[float, str], span: tuple[float, float], options: Options
 ) -> tuple[ThresholdRow, ...]:
-    """The marked thresholds, the cheapest at each of a range of cost ratios, and if those are few a spread of others."""
+    """The marked thresholds, the cheapest at a range of cost ratios, and if those are few a spread of others."""
     spread = rounded(table.positives.quantiles(1 - np.array(TABLE_RECALLS)), span[1] - span[0]).tolist()
     by_outcome: dict[tuple[float, ...], float] = {}
     for wanted, most in (([*marked, *_cheapest_thresholds(table, span)], math.inf), (spread, FEWEST_TABLE_ROWS)):

@@ -68,6 +68,7 @@ def like(other: float | None, figure: Figure) -> str:
 def percent(share: float | None, places: int = 1) -> str:
     if share is None:
         return UNDEFINED
+    places = max(places, int(0 < share < 0.02))
     while places < 6 and 1e-12 < share < 1 - 1e-12 and round(100 * share, places) in (0, 100):
         places += 1
     return f"{100 * share:z.{0 if round(share, 12) in (0, 1) else places}f}%".replace("-", "−")

@@ -64,9 +64,9 @@ class Scale:
         return cls(min(known) - pad, max(known) + pad)
 
     @classmethod
-    def about_zero(cls, figures: Iterable[Figure | None]) -> "Scale":
-        around = cls.around(figures, 0)
-        reach = max(-around.low, around.high)
+    def about_zero(cls, figure: Figure, direction: int) -> "Scale":
+        around = cls.around([figure], 0)
+        reach = 1.1 * direction * max(-around.low, around.high)
         return cls(-reach, reach)
 
     def at(self, value: float) -> float:
