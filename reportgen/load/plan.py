@@ -40,7 +40,9 @@ class Answers:
     """Where the scores fall in finished tables, kept for the next metric that asks."""
 
     def take(self, rows: Array | slice) -> "Answers":
-        return Answers(*(_take(part, rows) for part in (self.pred, self.scores, self.confidence, self.absent)))
+        return Answers(
+            _take(self.pred, rows), _take(self.scores, rows), _take(self.confidence, rows), _take(self.absent, rows)
+        )
 
 
 @dataclass(frozen=True)

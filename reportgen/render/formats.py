@@ -5,7 +5,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from decimal import ROUND_UP, Context, Decimal
-from os.path import commonprefix
 
 from markupsafe import Markup
 
@@ -140,7 +139,8 @@ def short_names(names: Iterable[str]) -> dict[str, str]:
         alike[shorten(text)].append(name)
     short: dict[str, str] = {}
     for text, group in alike.items():
-        shared = len(commonprefix([whole[name] for name in group]))
+        letters = zip(*(whole[name] for name in group), strict=False)
+        shared = next((at for at, column in enumerate(letters) if len(set(column)) > 1), 0)
         short |= {name: text if len(group) == 1 else _around(whole[name], shared) for name in group}
     uses = Counter(short.values())
     return {name: short[name] + f" #{at}" * (uses[short[name]] > 1) for at, name in enumerate(whole, 1)}
