@@ -36,7 +36,7 @@ def test_pages_are_well_set(case, tmp_path):
     with pdfplumber.open(saved(evaluated(case), tmp_path, "pdf")) as pdf:
         pages = pdf.pages
         assert 3 <= len(pages) <= (9 if case in ("review", "crowded", "1000 slices") else 6)
-        for needed in ("Which metric to go by", "Scorecard", "is the score of a rule that ignores the input"):
+        for needed in ("Which metric to go by", "Scorecard", "is what a rule that ignores the input would score"):
             assert needed in text_of(pages[0])
         for page in pages:
             chars, number = body(page), page.page_number
