@@ -10,8 +10,7 @@ Array = NDArray[Any]
 
 def ratio(top: Any, bottom: Any) -> Array:
     """Division in which anything over zero is NaN, the mark of an undefined value."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(np.equal(bottom, 0), np.nan, np.true_divide(top, bottom))
+    return np.asarray(np.true_divide(top, np.where(np.equal(bottom, 0), np.nan, bottom)))
 
 
 def run_starts(ordered: Array) -> Array:

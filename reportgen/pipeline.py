@@ -1,7 +1,6 @@
 """The stages in order: load, tally, metrics, guidance. Plots and documents are made from the result."""
 
 import os
-from concurrent.futures import Future
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -14,7 +13,7 @@ from reportgen.guidance.lead import check_purpose, choose_lead, known_metric
 from reportgen.guidance.requirements import check_rules, judge
 from reportgen.guidance.rules import parse_rule
 from reportgen.load.formats import open_source
-from reportgen.load.reading import Settled, check_ids, settle
+from reportgen.load.reading import check_ids, settle
 from reportgen.load.reports import read_report
 from reportgen.load.source import Engine
 from reportgen.metrics.assessment import assess, describe_data, growth_to_halve
@@ -35,7 +34,9 @@ def run(source: Any, options: Options, progress: Progress | None = None) -> Resu
     earlier, created = [read_report(path) for path in options.previous], _now()
 
     with ExitStack() as cleanup:
-        engine, settled, digest = _load(source, options, cleanup, progress)
+        engine, others = _open(source, options, cleanup, progress)
+        digest = in_background(engine.sha256)
+        settled = settle(engine, others, options)
         check_purpose(settled.plan, options)
         check_rules(rules, settled)
         scopes = plan_scopes(settled, ECE_EDGES)
@@ -65,15 +66,16 @@ def run(source: Any, options: Options, progress: Progress | None = None) -> Resu
 def inspect(source: Any, options: Options, progress: Progress | None = None) -> tuple[Data, float | None]:
     """How the input would be read, and at what threshold."""
     with ExitStack() as cleanup:
-        engine, settled, _ = _load(source, options, cleanup, progress)
+        engine, others = _open(source, options, cleanup, progress)
+        settled = settle(engine, others, options)
         counts = count_input(engine, plan_scopes(settled, []).without_detail(), 0)
         data = describe_data(engine.name, settled, counts, check_ids(engine, settled.plan))
     return data, settled.plan.models[0].threshold
 
 
-def _load(
-    source: Any, options: Options, cleanup: ExitStack, progress: Progress | None
-) -> tuple[Engine, Settled, Future[str | None]]:
+def _open(source: Any, options: Options, cleanup: ExitStack, progress: Progress | None) -> tuple[Engine, list[Engine]]:
+    """The input, and the files to compare it with."""
+
     def open_engine(data: Any) -> Engine:
         if options.engine == "spark" or hasattr(source, "mapInArrow"):
             from reportgen.tally.spark import open_spark
@@ -81,9 +83,7 @@ def _load(
             return open_spark(data, cleanup)
         return LocalEngine(open_source(data, options, cleanup), progress)
 
-    engine = open_engine(source)
-    digest = in_background(engine.sha256)
-    return engine, settle(engine, [open_engine(path) for path in options.compare_file], options), digest
+    return open_engine(source), [open_engine(path) for path in options.compare_file]
 
 
 def _now() -> str:

@@ -1,10 +1,13 @@
 """From the counts of the main scan to every number in the result."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from reportgen.arrays import ratio
+from reportgen.background import in_background
 from reportgen.errors import InputError, quote
 from reportgen.evidence import Evidence, Features
 from reportgen.load.reading import Settled
@@ -69,15 +72,25 @@ def assess(engine: Engine, settled: Settled, scopes: Scopes, counts: Counts, opt
     rivals = range(1, len(plan.models))
     if silent := [plan.models[model].name for model in rivals if not counts.tallies[Scope(model)].rows]:
         raise InputError(f"{quote(silent[0])} has no answer for any evaluated row, so there is nothing to compare.")
-    measured = {
-        scope: measure_tally(
-            tally, options, plan.models[scopes.answering(scope)].threshold, not scope.where and scope.part != "train"
-        )
-        for scope, tally in counts.tallies.items()
-    }
+
+    def measure(chosen: Iterable[Scope]) -> dict[Scope, Measured]:
+        return {
+            scope: measure_tally(
+                counts.tallies[scope],
+                options,
+                plan.models[scopes.answering(scope)].threshold,
+                not scope.where and scope.part != "train",
+            )
+            for scope in chosen
+        }
+
+    # The last scan needs the slices and periods only for clusters. Otherwise they are measured while it runs.
+    measured = measure(scope for scope in counts.tallies if plan.clusters or not scope.where)
+    groups = in_background(partial(measure, [scope for scope in counts.tallies if scope not in measured]))
     whole = [measured[Scope(model)] for model in range(len(plan.models))]
     shared = {model: measured.get(Scope(model, part="shared"), whole[0]) for model in rivals}
     spreads = _last_scan(engine, scopes, counts, measured, shared)
+    measured |= groups.result()
 
     models, timelines = [], []
     for index, model in enumerate(plan.models):

@@ -12,10 +12,11 @@ from reportgen.metrics.measure import Measure
 from reportgen.tally.scores import ScoreTable, Side
 from reportgen.tally.tally import EPSILON
 
-_BLOCK = 1 << 14
+_BLOCK = 1 << 13
 _MOST_POINTS = 2000
 _STRETCH = 1 / 8
-_Points = list[tuple[int, Array, Array | None, Array | None]]
+_Points = list[tuple[Array, Array, Array | None, Array | None]]
+"""Outcomes, logits, weights and squared weights."""
 
 
 def _logit(scores: Array) -> Array:
@@ -30,19 +31,17 @@ def _fitted(line: Array, logits: Array) -> Array:
 def _sums(points: _Points, line: Array) -> Array:
     """Sums of 1, x and x² under the residual, the fitted variance, and the two estimates of noise."""
     sums = np.zeros((4, 3))
-    for outcome, all_logits, all_mass, all_squares in points:
+    for all_outcomes, all_logits, all_mass, all_squares in points:
         for start in range(0, len(all_logits), _BLOCK):
             block = slice(start, start + _BLOCK)
             logits = all_logits[block]
             fitted = _fitted(line, logits)
-            residual, variance = outcome - fitted, fitted * (1 - fitted)
-            terms = [residual, variance, residual**2, variance]
+            residual, variance = all_outcomes[block] - fitted, fitted * (1 - fitted)
+            terms = np.array([residual, variance, residual**2, variance])
             if all_mass is not None:
-                mass, squares = all_mass[block], (all_mass if all_squares is None else all_squares)[block]
-                terms = [term * weight for term, weight in zip(terms, (mass, mass, squares, squares), strict=True)]
-            for row, term in enumerate(terms):
-                moment = term * logits
-                sums[row] += term.sum(), moment.sum(), np.einsum("i,i->", moment, logits)
+                terms[:2] *= all_mass[block]
+                terms[2:] *= (all_mass if all_squares is None else all_squares)[block]
+            sums += np.einsum("ti,pi->tp", terms, np.array([np.ones(len(logits)), logits, logits**2]))
     return sums
 
 
@@ -54,10 +53,10 @@ def _newton(points: _Points, line: Array) -> tuple[Array, Array] | None:
     """A step that overshoots is halved, which the slope of the likelihood along it shows."""
     sums = _sums(points, line)
     for _ in range(100):
-        information = _matrix(sums[1])
-        if not np.linalg.det(information) > 1e-14 * information[0, 0] * information[1, 1]:
+        (flat, cross, steep), (level, tilt) = sums[1].tolist(), sums[0, :2].tolist()
+        if not (determinant := flat * steep - cross**2) > 1e-14 * flat * steep:
             return None
-        step = np.linalg.solve(information, sums[0, :2])
+        step = np.array([steep * level - cross * tilt, flat * tilt - cross * level]) / determinant
         # Newton's error after a step is about the square of the step.
         if np.abs(step).max() < 1e-5 * max(1, np.abs(line).max()):
             return line + step, sums
@@ -70,7 +69,7 @@ def _newton(points: _Points, line: Array) -> tuple[Array, Array] | None:
     return None
 
 
-def _condensed(outcome: int, logits: Array, mass: Array | None) -> tuple[int, Array, Array, None]:
+def _condensed(outcomes: Array, logits: Array, mass: Array | None) -> Array:
     """Two points for each narrow stretch of logits, which have its weight, its mean and its variance."""
     starts = np.unique(np.searchsorted(logits, np.arange(logits[0], logits[-1] + _STRETCH, _STRETCH)))
     starts = starts[starts < len(logits)]
@@ -78,15 +77,19 @@ def _condensed(outcome: int, logits: Array, mass: Array | None) -> tuple[int, Ar
     weighted = logits if mass is None else logits * mass
     mean = np.add.reduceat(weighted, starts) / total
     spread = np.sqrt(np.maximum(np.add.reduceat(weighted * logits, starts) / total - mean**2, 0))
-    return outcome, np.append(mean - spread, mean + spread), np.tile(total / 2, 2), None
+    return np.hstack([[outcomes[starts], mean + side * spread, total / 2] for side in (-1, 1)])
 
 
 def _fit(sides: tuple[Side, Side]) -> tuple[Array, Array] | None:
-    points: _Points = [(outcome, _logits(side.scores), side.mass, side.squares) for outcome, side in enumerate(sides)]
+    points: _Points = [
+        (np.broadcast_to(float(outcome), side.scores.shape), _logits(side.scores), side.mass, side.squares)
+        for outcome, side in enumerate(sides)
+    ]
     start = np.array([math.log(sides[1].total / sides[0].total), 0.0])
     if sum(len(side.scores) for side in sides) > _MOST_POINTS:
         # This start is so close that one pass over all the points usually ends the search.
-        start, _ = _newton([_condensed(*side[:3]) for side in points], start) or (start, 0)
+        outcomes, logits, mass = np.hstack([_condensed(*side[:3]) for side in points])
+        start, _ = _newton([(outcomes, logits, mass, None)], start) or (start, 0)
     return _newton(points, start)
 
 
