@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 
-def ratio(top: Any, bottom: Any) -> Array:
+def ratio(top: Any, bottom: Any) -> Any:
     """Division in which anything over zero is NaN, the mark of an undefined value."""
-    return np.asarray(np.true_divide(top, np.where(np.equal(bottom, 0), np.nan, bottom)))
+    if isinstance(bottom, np.ndarray):
+        return top / (bottom if bottom.all() else np.where(bottom == 0, np.nan, bottom))
+    return top / np.float64(bottom or np.nan)
 
 
 def run_starts(ordered: Array) -> Array:

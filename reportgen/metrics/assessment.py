@@ -85,8 +85,10 @@ def assess(engine: Engine, settled: Settled, scopes: Scopes, counts: Counts, opt
         }
 
     # The last scan needs the slices and periods only for clusters. Otherwise they are measured while it runs.
-    measured = measure(scope for scope in counts.tallies if plan.clusters or not scope.where)
-    groups = in_background(partial(measure, [scope for scope in counts.tallies if scope not in measured]))
+    groups = in_background(partial(measure, [scope for scope in counts.tallies if scope.where]))
+    measured = measure(scope for scope in counts.tallies if not scope.where)
+    if plan.clusters:
+        measured |= groups.result()
     whole = [measured[Scope(model)] for model in range(len(plan.models))]
     shared = {model: measured.get(Scope(model, part="shared"), whole[0]) for model in rivals}
     spreads = _last_scan(engine, scopes, counts, measured, shared)

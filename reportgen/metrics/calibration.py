@@ -11,7 +11,7 @@ import numpy as np
 from reportgen.arrays import Array, in_precision_of
 from reportgen.evidence import Calibration, Stretch
 from reportgen.metrics.cuts import is_ever_certain
-from reportgen.metrics.intervals import SEED, z_of
+from reportgen.metrics.intervals import draw_binomial, z_of
 from reportgen.metrics.measure import Measure, Measures
 from reportgen.tally.scores import ScoreTable
 from reportgen.tally.tally import Tally
@@ -55,7 +55,7 @@ class Bins:
         """Observed rates as they could be if the scores were right."""
         rows = np.maximum(np.round(self.size / inflation), 1).astype(np.int64)
         chances = np.clip(self.predicted, 0, 1).round(9)
-        return np.random.default_rng(SEED).binomial(rows, chances, (runs, len(rows))) / rows
+        return draw_binomial(rows, chances, runs).T / rows
 
     def error(self, observed: Array) -> Array:
         return (np.abs(observed - self.predicted) * self.mass).sum(axis=-1) / self.mass.sum()

@@ -13,7 +13,7 @@ from reportgen.metrics import formulas
 from reportgen.metrics.catalogue import Metric, betas, catalogue, metric, sign
 from reportgen.metrics.formulas import Rate, Table
 from reportgen.metrics.intervals import Bounds, draw_leaning, middle_of, proportion_size, wilson
-from reportgen.metrics.measure import Measure, Measures
+from reportgen.metrics.measure import Influence, Measure, Measures
 from reportgen.options import Options
 from reportgen.tally.sums import Cells, cell_keys
 
@@ -37,16 +37,16 @@ def binary_measures(mass: Array, squares: Array, wanted: dict[str, Formula]) -> 
     for key, formula in wanted.items():
         if key == "balanced_accuracy" and not (table.tp + table.fn and table.tn + table.fp):
             formula = formulas.ACCURACY  # With one class they are the same, and a prior would invent the other.
+        baseline, influence = _baseline(metric(key), formula, table), partial(_table_influence, formula, table, (1,))
         if isinstance(formula, Rate):
-            measure = _rate_measure(formula, table, squared)
+            measures[key] = _rate_measure(formula, table, squared, baseline, influence)
         else:
-            measure = Measure(formula(table), method="Dirichlet", bounds=partial(_drawn_bounds, formula, draws))
-        baseline = _baseline(metric(key), formula, table)
-        measures[key] = replace(measure, baseline=baseline, influence=partial(_table_influence, formula, table, (1,)))
+            bounds = partial(_drawn_bounds, formula, draws)
+            measures[key] = Measure(formula(table), baseline, "Dirichlet", bounds, influence=influence)
     return measures
 
 
-def _rate_measure(rate: Rate, table: Table, squared: Table) -> Measure:
+def _rate_measure(rate: Rate, table: Table, squared: Table, baseline: Array, influence: Influence) -> Measure:
     hits, misses = rate.sides(table)
     share, size = ratio(hits, hits + misses), proportion_size(hits, misses, *rate.sides(squared))
 
@@ -54,7 +54,7 @@ def _rate_measure(rate: Rate, table: Table, squared: Table) -> Measure:
         low, high = (end / (end + rate.stretch * (1 - end)) for end in wilson(share, size / inflation, level))
         return low, high
 
-    return Measure(rate(table), method="Wilson", bounds=bounds, size=size, base=hits + misses)
+    return Measure(rate(table), baseline, "Wilson", bounds, influence=influence, size=size, base=hits + misses)
 
 
 def _drawn_bounds(formula: Formula, draws: Callable[[float], Table], level: float, inflation: float) -> Bounds:
@@ -108,9 +108,13 @@ def class_measures(confusion: Cells, classes: int, options: Options) -> Measures
     table, squared = class_tables(confusion, classes)
     return {
         one.key: replace(
-            _rate_measure(one.of_table, table, squared),
-            baseline=_baseline(one, one.of_table, table),
-            influence=partial(_table_influence, one.of_table, table, range(classes)),
+            _rate_measure(
+                one.of_table,
+                table,
+                squared,
+                _baseline(one, one.of_table, table),
+                partial(_table_influence, one.of_table, table, range(classes)),
+            ),
             like="accuracy",
         )
         for one in catalogue("classes", betas(options))

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,7 +30,10 @@ class Rate:
 
     def sides(self, table: Table) -> tuple[Any, Any]:
         hits, misses = (
-            sum(weight * cell for weight, cell in zip(weights, table, strict=True) if weight)
+            reduce(
+                add,
+                [cell if weight == 1 else weight * cell for weight, cell in zip(weights, table, strict=True) if weight],
+            )
             for weights in (self.hits, self.misses)
         )
         return hits, misses

@@ -139,12 +139,13 @@ def weak_slices(slices: dict[Where, Measured]) -> tuple[dict[Where, Gap], dict[W
     def rest(where: Where, key: str) -> Pool:
         return totals[_columns(where), key].plus(pools[where][key], -1)
 
+    judged = {where: judged_metrics(one) for where, one in slices.items()}
     weak = _holm(
         [
             (where, _test(key, pool, rest(where, key)))
             for where, by_metric in pools.items()
             for key, pool in by_metric.items()
-            if key in judged_metrics(slices[where])
+            if key in judged[where]
         ]
     )
 

@@ -12,11 +12,14 @@ DRAWS = 4000
 SEED = 0
 FEW_ROWS = 3.5
 """With a count under this, Wilson's own near bound covers as little as 84%."""
+WIDE_ENOUGH = 10
+"""From this variance on, `skewed_normal` misses a count's quantiles by less than the luck of the draws does."""
 LIGHT_PRIOR, HEAVY_PRIOR = 0.15, 0.75
 _RIGHT_THEN_WRONG = np.array([[1, 0], [0, 1], [0, 1], [1, 0]])[..., np.newaxis]
 Bounds = tuple[Any, Any]
 
 
+@cache
 def z_of(level: float) -> float:
     return float(special.ndtri((1 + level) / 2))
 
@@ -27,13 +30,15 @@ def t_of(level: float, freedom: float) -> float:
 
 def wilson(share: Any, size: Any, level: float) -> Bounds:
     """Wilson's bounds. Where one side has only a few rows, its near bound is the exact one-sided bound."""
-    share, size = np.broadcast_arrays(np.minimum(np.maximum(share, 0), 1), np.maximum(size, 1e-9))
-    sides = np.array([share, 1 - share])
-    lower, counts = _score_bound(sides, size, z_of(level)), sides * size
-    if (few := (counts > 0) & (counts < FEW_ROWS)).any():
-        lower[few] = np.fmin(lower[few], special.betaincinv(counts[few], (size - counts)[few] + 1, 1 - level))
-    lower = np.minimum(np.maximum(lower, 0), sides)
-    return lower[0], 1 - lower[1]
+    share, size = np.minimum(np.maximum(share, 0), 1), np.maximum(size, 1e-9)
+
+    def lower(side: Any) -> Any:
+        bound, count = _score_bound(side, size, z_of(level)), side * size
+        if (few := (count > 0) & (count < FEW_ROWS)).any():
+            bound = np.where(few, np.fmin(bound, special.betaincinv(count, size - count + 1, 1 - level)), bound)
+        return np.minimum(np.maximum(bound, 0), side)
+
+    return lower(share), 1 - lower(1 - share)
 
 
 def _score_bound(share: Any, size: Any, z: float) -> Any:
@@ -65,12 +70,15 @@ def auc_size(auc: Any, positives: Any, negatives: Any) -> Any:
 def auc_bounds(auc: Any, variance: Any, positives: Any, negatives: Any, level: float) -> Bounds:
     """The outer bounds of DeLong's interval on the logit scale and of Newcombe's score interval."""
     z = z_of(level)
-    lower = sides = np.array([auc, 1 - auc])
-    for _ in range(7):  # The size hardly depends on the bound, so each round gains a digit or more.
-        lower = _score_bound(sides, auc_size(lower, positives, negatives), z)
     reach = np.fmax(ratio(z * np.sqrt(variance), auc * (1 - auc)), 0)
-    lower = np.minimum(np.maximum(lower, 0), special.expit(special.logit(sides) - reach))
-    return lower[0], 1 - lower[1]
+
+    def lower(side: Any) -> Any:
+        bound = side
+        for _ in range(7):  # The size hardly depends on the bound, so each round gains a digit or more.
+            bound = _score_bound(side, auc_size(bound, positives, negatives), z)
+        return np.minimum(np.maximum(bound, 0), special.expit(special.logit(side) - reach))
+
+    return lower(auc), 1 - lower(1 - auc)
 
 
 def gamma_bounds(mean: float, variance: float, unseen: float, level: float) -> Bounds:
@@ -84,6 +92,33 @@ def gamma_bounds(mean: float, variance: float, unseen: float, level: float) -> B
     return quantile(mean, variance, (1 - level) / 2), quantile(mean + unseen, variance + unseen**2, (1 + level) / 2)
 
 
+def skewed_normal(mean: Array, variance: Array, lean: Any, runs: int) -> Array:
+    """A line of draws for each mean, by Cornish-Fisher: far quicker than true gamma or binomial draws.
+
+    `lean` is the third cumulant over the variance.
+    """
+    normal, skew = _normal_draws(len(mean), runs)
+    return mean[:, np.newaxis] + np.sqrt(variance)[:, np.newaxis] * normal + np.reshape(lean, (-1, 1)) * skew
+
+
+@cache
+def _normal_draws(lines: int, runs: int) -> tuple[Array, Array]:
+    normal = np.random.default_rng(SEED + 2).standard_normal((lines, runs))
+    return normal, (normal**2 - 1) / 6
+
+
+def draw_binomial(rows: Array, chances: Array, runs: int) -> Array:
+    """Counts of shape (len(rows), runs)."""
+    variance = rows * chances * (1 - chances)
+    counts, random = (
+        np.rint(skewed_normal(rows * chances, variance, 1 - 2 * chances, runs)),
+        np.random.default_rng(SEED),
+    )
+    for line in np.flatnonzero(variance < WIDE_ENOUGH):
+        counts[line] = random.binomial(rows[line], chances[line], runs)
+    return counts
+
+
 def draw_cells(mass: Array, squares: Array, prior: float, inflation: float = 1.0) -> Array:
     """Plausible tables, of shape (cells, DRAWS). Without weights these are draws of Dirichlet(cells + prior).
 
@@ -92,9 +127,10 @@ def draw_cells(mass: Array, squares: Array, prior: float, inflation: float = 1.0
     typical = _typical_weights(mass, squares) * inflation
     mean, variance = (mass + prior * typical).ravel(), (squares * inflation + prior * typical**2).ravel()
     # Rounded, so that the last bits of a weighted sum cannot change the draws.
-    shapes = (mean**2 / variance).astype(np.float32)
-    random = np.random.default_rng(SEED)
-    draws = np.stack([random.standard_gamma(float(shape), DRAWS) for shape in shapes])
+    shapes = (mean**2 / variance).astype(np.float32).astype(np.float64)
+    draws, random = skewed_normal(shapes, shapes, 2, DRAWS), np.random.default_rng(SEED)
+    for cell in np.flatnonzero(shapes < WIDE_ENOUGH):
+        draws[cell] = random.standard_gamma(shapes[cell], DRAWS)
     return draws * (variance / mean)[:, np.newaxis]
 
 

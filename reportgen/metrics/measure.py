@@ -53,21 +53,18 @@ def wilson_bounds(share: Any, size: Any, bias: float = 0.0) -> Callable[[float, 
 
 def estimates(key: str, measure: Measure, level: float, inflation: Any = 1.0) -> list[Estimate]:
     """One estimate, or one for each class."""
-    value, record = np.atleast_1d(measure.value), metric(key)
-    low = high = np.full(value.shape, np.nan)
-    noise = None
-    if not np.isnan(value).all():
-        if measure.bounds:
-            low, high = measure.bounds(level, inflation)
-            low, high = np.array([np.minimum(low, value), np.maximum(high, value)]).clip(*record.range)
-        noise = measure.noise(level, inflation) if measure.noise else None
-    baseline = np.full(value.shape, measure.baseline)
-    return [
-        Estimate(None, baseline=number(base), reason=measure.reason or record.undefined)
-        if math.isnan(one)
-        else Estimate(one, number(least), number(most), measure.method, number(base), noise=noise)
-        for one, least, most, base in zip(value.tolist(), low.tolist(), high.tolist(), baseline.tolist(), strict=True)
-    ]
+    values, record = np.ravel(measure.value).tolist(), metric(key)
+    defined = not all(map(math.isnan, values))
+    bounds = measure.bounds(level, inflation) if defined and measure.bounds else (math.nan, math.nan)
+    noise = measure.noise(level, inflation) if defined and measure.noise else None
+
+    def estimate(value: float, low: float, high: float, baseline: float) -> Estimate:
+        if math.isnan(value):
+            return Estimate(None, baseline=number(baseline), reason=measure.reason or record.undefined)
+        least, most = (min(max(end, record.range[0]), record.range[1]) for end in (min(low, value), max(high, value)))
+        return Estimate(value, number(least), number(most), measure.method, number(baseline), noise=noise)
+
+    return list(map(estimate, values, *(np.full(len(values), part).tolist() for part in (*bounds, measure.baseline))))
 
 
 def number(value: Any) -> float | None:

@@ -33,7 +33,7 @@ def _against_the_rest(
     tables: Sequence[ScoreTable], labels: Sequence[int], aucs: Sequence[Area], precisions: Sequence[Area]
 ) -> Measures:
     def gather(values: Any) -> Array:
-        return np.array(list(values)).squeeze()
+        return np.array(list(values)).squeeze()[()]
 
     positives, negatives = gather(one.positives.size for one in tables), gather(one.negatives.size for one in tables)
     auc, variance = gather(area.value for area in aucs), gather(area.variance for area in aucs)

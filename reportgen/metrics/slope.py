@@ -15,6 +15,7 @@ from reportgen.tally.tally import EPSILON
 _BLOCK = 1 << 13
 _MOST_POINTS = 2000
 _STRETCH = 1 / 8
+_CALIBRATED = np.array([0.0, 1.0])
 _Points = list[tuple[Array, Array, Array | None, Array | None]]
 """Outcomes, logits, weights and squared weights."""
 
@@ -89,7 +90,7 @@ def _fit(sides: tuple[Side, Side]) -> tuple[Array, Array] | None:
     if sum(len(side.scores) for side in sides) > _MOST_POINTS:
         # This start is so close that one pass over all the points usually ends the search.
         outcomes, logits, mass = np.hstack([_condensed(*side[:3]) for side in points])
-        start, _ = _newton([(outcomes, logits, mass, None)], start) or (start, 0)
+        start, _ = _newton([(outcomes, logits, mass, None)], _CALIBRATED) or (start, 0)
     return _newton(points, start)
 
 

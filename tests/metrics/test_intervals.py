@@ -7,7 +7,7 @@ from scipy.special import expit, logit
 from sklearn import metrics as sk
 
 from reportgen.metrics.catalogue import metric
-from reportgen.metrics.intervals import auc_bounds, gamma_bounds, wilson
+from reportgen.metrics.intervals import auc_bounds, draw_binomial, gamma_bounds, skewed_normal, wilson
 from reportgen.metrics.ranking import Ranking
 from reportgen.tally.scores import ScoreTable, Side
 from tests.helpers import binary, counted, multiclass
@@ -152,3 +152,18 @@ def test_the_noise_level_of_ks_is_the_two_sample_critical_value():
 def test_about_four_times_the_rows_halve_an_interval_and_fewer_at_a_bound():
     assert evaluated(binary(2000)).lead.growth == 4
     assert evaluated(table_of(tn=100, tp=100), count="n").lead.growth == 2
+
+
+@pytest.mark.parametrize(("rows", "chance"), [(12, 0.5), (41, 0.5), (110, 0.9), (15_000, 0.001), (10**9, 0.3)])
+def test_binomial_draws_have_the_true_quantiles(rows, chance):
+    law, shares = stats.binom(rows, chance), [0.01, 0.05, 0.5, 0.95, 0.99]
+    draws = draw_binomial(np.array([rows]), np.array([chance]), 200_000)[0]
+    for count in law.ppf(shares):
+        assert (draws <= count).mean() == pytest.approx(law.cdf(count), abs=0.004)
+
+
+@pytest.mark.parametrize("shape", [10, 40, 1e8])
+def test_skewed_normal_draws_have_a_gamma_count_s_quantiles(shape):
+    draws, shares = skewed_normal(np.array([shape]), np.array([shape]), 2, 200_000)[0], [0.025, 0.5, 0.975]
+    assert draws.min() > 0
+    assert np.quantile(draws, shares) == pytest.approx(stats.gamma(shape).ppf(shares), abs=0.04 * shape**0.5)
