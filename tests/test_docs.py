@@ -9,6 +9,8 @@ import textwrap
 
 import pypdf
 import pytest
+from sklearn.datasets import load_iris
+from sklearn.naive_bayes import GaussianNB
 
 from reportgen.metrics.catalogue import catalogue
 from reportgen.options import SPECS, flag
@@ -16,6 +18,7 @@ from tests.commands import outcomes
 from tests.helpers import ROOT, binary
 
 REFERENCE, RELEASE = ((ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("reference.md", "release.md"))
+PAGES = [ROOT / "README.md", ROOT / "sample_data" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
 
 
@@ -91,6 +94,28 @@ def test_the_python_example_runs(tmp_path, monkeypatch):
     assert (tmp_path / "report.html").exists() and names["passed"] is False
 
 
-@pytest.mark.parametrize("page", ["reference.md", "release.md", "spark.md"])
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_nothing_is_installed_by_a_name_that_belongs_to_another_project(page):
-    assert not re.search(r"pip install [\"']?reportgen(?![^\n]*@ git\+)", (ROOT / "docs" / page).read_text("utf-8"))
+    assert not re.search(r"pip install [\"']?reportgen(?![^\n]*@ git\+)", page.read_text("utf-8"))
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    links = [
+        (page, link) for page in PAGES for link in re.findall(r'(?:\]\(|src=")([^)":]+)[)"]', page.read_text("utf-8"))
+    ]
+    assert len(links) > 20
+    for page, link in links:
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        assert target.exists(), (page, link)
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings], (page, link)
+
+
+def test_the_readme_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    features, labels = load_iris(return_X_y=True)
+    example = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)[1]
+    exec(example, {"model": GaussianNB().fit(features, labels), "X_test": features, "y_test": labels})
+    assert "144 of the 150 rows" in " ".join(pypdf.PdfReader("report.pdf").pages[0].extract_text().split())

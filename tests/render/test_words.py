@@ -30,7 +30,11 @@ def test_no_sentence_is_broken_or_promises_too_much(case, tmp_path):
     ("case", "said", "unsaid"),
     [
         ("perfect", ["no error on these 400 rows", "separate the classes completely"], ["cannot be told"]),
-        ("useless", ["cannot be told from guessing", "Its ranking cannot be told from chance"], ["above chance Each"]),
+        (
+            "useless",
+            ["cannot be told from guessing", "Its ranking cannot be told from chance", "only at 0.3,"],
+            ["above chance Each"],
+        ),
         ("inverted margins", ["Its scores run backwards", "no threshold"], ["With only", "Reliability", "Net benefit"]),
         ("twelve rows", ["too small for firm conclusions"], ["large enough", "Decile"]),
         ("one class", ["nothing shows how many the model would find"], ["is predicted but never true", "ROC curve"]),
