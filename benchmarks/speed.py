@@ -1,6 +1,6 @@
 """Time whole processes in turn, each against its yardstick. Usage: python benchmarks/speed.py [CASE]...
 
-With no case named it runs all but "billion", which writes 9 GB. Exits 1 if a target is missed. Linux only.
+With no case named it runs all but "billion", which writes 8 GB. Exits 1 if a target is missed. Linux only.
 """
 
 import compileall

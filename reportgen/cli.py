@@ -150,7 +150,7 @@ def _inspect(source: str, given: dict[str, Any]) -> int:
     from reportgen.render.accounts import inspection
 
     options = resolve_options(given, Path())
-    with _progress_bar(options) as progress:
+    with startup.head_start((), options), _progress_bar(options) as progress:
         data, threshold = pipeline.inspect(source, options, progress)
     print(printable(inspection(data, threshold, options)))
     return PASSED
@@ -176,7 +176,7 @@ def _init(source: str, given: dict[str, Any]) -> int:
     options = resolve_options(given, target.parent if target.name == CONFIG_NAME else None)
     for rule in options.require:
         parse_rule(rule, options)
-    with _progress_bar(options) as progress:
+    with startup.head_start((), options), _progress_bar(options) as progress:
         data, _ = pipeline.inspect(source, options, progress)
     write_whole({target: configuration(data, replace(options, quiet=False), target.parent).encode()})
     if not options.quiet:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from reportgen import background
 from reportgen.options import Options
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ _owned = False
 def tune_process() -> None:
     global _owned
     _owned = True
+    background.may_fork = sys.platform == "linux"
     # Imports and page layout make millions of objects that live to the end, so collecting them is wasted time.
     gc.set_threshold(500_000, 50, 100)
     # Nothing here needs BLAS, and its idle threads spin on the core that draws the charts.
@@ -29,7 +31,7 @@ def head_start(endings: Collection[str], options: Options) -> Iterator["Draw | N
     """Start a second process that loads matplotlib while this one counts. Gives its way to draw, if there is one."""
     from reportgen.plots.painter import painter_process
 
-    if _owned and sys.platform == "linux" and options.engine == "local" and {".html", ".htm", ".pdf"} & set(endings):
+    if background.may_fork and options.engine == "local" and {".html", ".htm", ".pdf"} & set(endings):
         with painter_process() as draw:
             _keep_pandas_out()
             yield draw

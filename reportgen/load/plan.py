@@ -22,7 +22,9 @@ def sum_tolerance(classes: int) -> float:
 
 
 def _take(values: Array | None, rows: Array | slice) -> Array | None:
-    return None if values is None else values[..., rows]
+    if values is None:
+        return None
+    return values[rows] if values.ndim == 1 else values[:, rows]
 
 
 @dataclass(frozen=True)

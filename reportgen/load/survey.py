@@ -20,7 +20,7 @@ from reportgen.load.source import Engine
 from reportgen.load.values import MISSING_WORDS, column_of, encode, is_text, parse_numbers, refuse_first, spellings
 
 MOST_CLASSES = 25_000
-SAMPLE_SIZE = 1 << 19
+SAMPLE_SIZE = 1 << 20
 MOST_FRACTIONS = 20
 _PEEK = 60_000
 _FRACTION = re.compile(r"[+-]?(\d*[.,]\d+([eE][+-]?\d+)?\s?%?|\d+[eE]-\d+|\d+\s?%)")
@@ -41,36 +41,34 @@ class Ask:
 
 @dataclass
 class Sample:
-    """An even random sample of at most `size` values."""
+    """An even random sample: one value in every `step`, which doubles whenever there would be over `size`."""
 
     values: Array
-    seen: int
+    step: int
     size: int
 
     @classmethod
     def of(cls, values: Array, size: int) -> Self:
-        return cls(values[_places(len(values), size)], len(values), size)
+        (sample := cls(values, 1, size))._fit()
+        return sample
 
     def merge(self, other: Self) -> None:
-        seen = self.seen + other.seen
-        if seen <= self.size:
-            self.values = np.concatenate([self.values, other.values])
-        else:
-            mine = min(round(self.size * self.seen / seen), len(self.values))
-            theirs = other.values[_places(len(other.values), self.size - mine)]
-            if len(self.values) == mine + len(theirs):
-                self.values = self.values.astype(np.result_type(self.values, theirs), copy=False)
-                self.values[np.random.default_rng(seen).choice(len(self.values), len(theirs), replace=False)] = theirs
-            else:
-                self.values = np.concatenate([self.values[_places(len(self.values), mine)], theirs])
-        self.seen = seen
+        step = max(self.step, other.step)
+        self.values, self.step = np.concatenate([self._thinned(step), other._thinned(step)]), step
+        self._fit()
+
+    def _fit(self) -> None:
+        step = self.step << max((len(self.values) - 1) // self.size, 0).bit_length()
+        self.values, self.step = self._thinned(step), step
+
+    def _thinned(self, step: int) -> Array:
+        kept = math.ceil(len(self.values) * self.step / step)
+        return self.values if kept == len(self.values) else self.values[_places(len(self.values), kept)]
 
 
 @lru_cache(maxsize=8)
 def _places(length: int, size: int) -> Array:
     """One place in each of `size` equal stretches, at random within it so that no rhythm of the rows shows."""
-    if size >= length or not size:
-        return np.arange(min(length, size))
     starts = np.arange(size + 1) * length // size
     return starts[:-1] + (np.random.default_rng([length, size]).random(size) * np.diff(starts)).astype(np.intp)
 

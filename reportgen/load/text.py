@@ -11,7 +11,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -93,7 +92,7 @@ class TextSource(Source):
                 if table is None:
                     table = self._parse_strictly(block, places, line)
                 yield Chunk(table.rename_columns(list(columns)), self._locator(line))
-                line += _count_lines(block)
+                line += block.count("\n")
 
     def _lines(self, stream: TextIO, first: int) -> Iterator[str]:
         for number, line in enumerate(iter(lambda: stream.readline(LONGEST_LINE + 1), ""), first):
@@ -194,11 +193,6 @@ class TextSource(Source):
 def _reader(lines: Iterator[str], delimiter: str, strict: bool) -> Any:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
-
-
-def _count_lines(block: str) -> int:
-    # Several times as fast as str.count, and the other threads can run meanwhile.
-    return int(np.count_nonzero(np.frombuffer(block.encode(), np.uint8) == ord("\n")))
 
 
 def _matches(block: str, pattern: str) -> bool:

@@ -1,13 +1,13 @@
 """From the counts of the main scan to every number in the result."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from reportgen.arrays import ratio
-from reportgen.background import in_background
+from reportgen.background import in_background, in_second_process
 from reportgen.errors import InputError, quote
 from reportgen.evidence import Evidence, Features
 from reportgen.load.reading import Settled
@@ -72,34 +72,21 @@ def assess(engine: Engine, settled: Settled, scopes: Scopes, counts: Counts, opt
     rivals = range(1, len(plan.models))
     if silent := [plan.models[model].name for model in rivals if not counts.tallies[Scope(model)].rows]:
         raise InputError(f"{quote(silent[0])} has no answer for any evaluated row, so there is nothing to compare.")
-
-    def measure(chosen: Iterable[Scope]) -> dict[Scope, Measured]:
-        return {
-            scope: measure_tally(
-                counts.tallies[scope],
-                options,
-                plan.models[scopes.answering(scope)].threshold,
-                not scope.where and scope.part != "train",
-            )
-            for scope in chosen
-        }
-
-    # The last scan needs the slices and periods only for clusters. Otherwise they are measured while it runs.
-    groups = in_background(partial(measure, [scope for scope in counts.tallies if scope.where]))
-    measured = measure(scope for scope in counts.tallies if not scope.where)
-    if plan.clusters:
-        measured |= groups.result()
+    groups_beside_the_scan = None if plan.clusters else _start_on_groups(scopes, counts, options)
+    needed = (scope for scope in counts.tallies if plan.clusters or not scope.where)
+    measured = _measure(needed, scopes, counts, options)
     whole = [measured[Scope(model)] for model in range(len(plan.models))]
     shared = {model: measured.get(Scope(model, part="shared"), whole[0]) for model in rivals}
     spreads = _last_scan(engine, scopes, counts, measured, shared)
-    measured |= groups.result()
 
-    models, timelines = [], []
-    for index, model in enumerate(plan.models):
-        periods, timeline = review.periods(plan, measured, index)
-        result = model_result(model, plan.classes, whole[index])
-        models.append(replace(result, slices=review.slices(plan, measured, index), periods=periods))
-        timelines.append(timeline)
+    if groups_beside_the_scan:
+        groups = groups_beside_the_scan()
+    else:
+        groups = [review.review_groups(plan, measured, model, counts) for model in range(len(plan.models))]
+    models = [
+        replace(model_result(model, plan.classes, one), slices=its.slices, periods=its.periods)
+        for model, one, its in zip(plan.models, whole, groups, strict=True)
+    ]
     evidence = gather_evidence(whole, models[0])
     if sample := counts.features:
         evidence = replace(evidence, features=Features(plan.features, sample.values, sample.truth, sample.wrong))
@@ -115,11 +102,41 @@ def assess(engine: Engine, settled: Settled, scopes: Scopes, counts: Counts, opt
         evidence=evidence,
         comparisons=comparisons,
         disparities=review.disparities(models[0].slices, [one.column for one in plan.groupings if not one.unit]),
-        timeline=timelines[0],
+        timeline=groups[0].timeline,
         training=review.training(plan, trained, models[0]) if trained else None,
         clusters=spreads.clusters(Scope(0)),
         first=whole[0],
     )
+
+
+def _measure(chosen: Iterable[Scope], scopes: Scopes, counts: Counts, options: Options) -> dict[Scope, Measured]:
+    return {
+        scope: measure_tally(
+            counts.tallies[scope],
+            options,
+            scopes.plan.models[scopes.answering(scope)].threshold,
+            not scope.where and scope.part != "train",
+        )
+        for scope in chosen
+    }
+
+
+def _start_on_groups(scopes: Scopes, counts: Counts, options: Options) -> Callable[[], list[review.Groups]]:
+    """Without clusters, slices and periods need nothing from the last scan. Gives a function that waits for them."""
+
+    def of(models: range) -> list[review.Groups]:
+        chosen = (scope for scope in counts.tallies if scope.where and scope.model in models)
+        measured = _measure(chosen, scopes, counts, options)
+        return [review.review_groups(scopes.plan, measured, model, counts) for model in models]
+
+    everyone = range(len(scopes.plan.models))
+    if len(everyone) == 1 or not scopes.plan.groupings:
+        return partial(of, everyone)
+    half = len(everyone) // 2
+    # In this order, so that the thread holds no lock when the process forks.
+    later = in_second_process(partial(of, everyone[half:]))
+    earlier = in_background(partial(of, everyone[:half]))
+    return lambda: earlier.result() + later()
 
 
 def _last_scan(

@@ -1,6 +1,7 @@
 """The parts of a model review: slices, periods, comparisons and the training rows."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from reportgen.errors import InputError, quote
 from reportgen.load.plan import Plan
@@ -14,6 +15,14 @@ from reportgen.tally.counts import Counts
 from reportgen.tally.scopes import Scope, Where
 
 UNRELIABLE_AUC, UNRELIABLE_ROWS = 0.98, 100
+
+
+class Groups(NamedTuple):
+    """Those of one model."""
+
+    slices: tuple[Group, ...]
+    periods: tuple[Group, ...]
+    timeline: Timeline | None
 
 
 def _group(plan: Plan, where: Where, measured: Measured) -> Group:
@@ -40,7 +49,7 @@ def _groups_of(plan: Plan, measured: dict[Scope, Measured], model: int, dated: b
     return {where: mine[where] for where in ordered if bool(plan.groupings[where[0][0]].unit) == dated}
 
 
-def slices(plan: Plan, measured: dict[Scope, Measured], model: int) -> tuple[Group, ...]:
+def _slices(plan: Plan, measured: dict[Scope, Measured], model: int) -> tuple[Group, ...]:
     chosen = _groups_of(plan, measured, model, dated=False)
     groups = {where: _group(plan, where, one) for where, one in chosen.items()}
     weak, explained = gaps.weak_slices(chosen)
@@ -50,17 +59,23 @@ def slices(plan: Plan, measured: dict[Scope, Measured], model: int) -> tuple[Gro
     )
 
 
-def periods(plan: Plan, measured: dict[Scope, Measured], model: int) -> tuple[tuple[Group, ...], Timeline | None]:
+def _periods(
+    plan: Plan, measured: dict[Scope, Measured], model: int, rows: int
+) -> tuple[tuple[Group, ...], Timeline | None]:
     dates = next((grouping for grouping in plan.groupings if grouping.unit), None)
     chosen = _groups_of(plan, measured, model, dated=True)
     if not (dates and dates.unit and chosen):
         return (), None
     weak, drop = gaps.weak_periods(list(chosen.values()))
     groups = tuple(replace(_group(plan, *item), gap=weak.get(at)) for at, item in enumerate(chosen.items()))
-    timeline = Timeline(dates.column, dates.unit, measured[Scope(model)].tally.rows - sum(one.rows for one in groups))
+    timeline = Timeline(dates.column, dates.unit, rows - sum(one.rows for one in groups))
     if drop:
         timeline = replace(timeline, first=groups[drop[0]].name, last=groups[drop[1]].name, drop=drop[2])
     return groups, timeline
+
+
+def review_groups(plan: Plan, measured: dict[Scope, Measured], model: int, counts: Counts) -> Groups:
+    return Groups(_slices(plan, measured, model), *_periods(plan, measured, model, counts.tallies[Scope(model)].rows))
 
 
 def disparities(groups: tuple[Group, ...], columns: list[str]) -> tuple[Disparity, ...]:

@@ -116,8 +116,8 @@ def row_values(truth: Array, answers: Answers, detail: Detail) -> Iterator[tuple
     if detail.classes == 2:
         if detail.probabilities:
             scores = scores.astype(np.float64, copy=False)
-            yield "log_loss", _surprise(np.abs((1 - truth) - np.clip(scores, 0, 1)))
             yield "brier", np.square(scores - truth)
+            yield "log_loss", _surprise(np.abs((1 - truth) - np.clip(scores, 0, 1)))
             yield "score", scores
             yield "score_variance", scores * (1 - scores)
         return
