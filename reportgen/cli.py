@@ -152,7 +152,7 @@ def _inspect(source: str, given: dict[str, Any]) -> int:
     options = resolve_options(given, Path())
     with startup.head_start((), options), _progress_bar(options) as progress:
         data, threshold = pipeline.inspect(source, options, progress)
-    print(printable(inspection(data, threshold, options)))
+    print(printable(inspection(data, threshold, options)), flush=True)
     return PASSED
 
 
@@ -192,4 +192,11 @@ def main() -> None:
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    app(prog_name="reportgen")
+    try:
+        app(prog_name="reportgen")
+    finally:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            try:
+                stream.flush()
+            except OSError:  # Python would try again as it exits, and turn the exit code into 120.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

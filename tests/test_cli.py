@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -142,6 +143,21 @@ def test_a_disk_that_fills_on_the_second_output_leaves_both_earlier_reports(fold
     monkeypatch.setattr(os, "fsync", fsync)
     assert "Cannot write r.md: No space left" in refused("build preds.csv -o r.json -o r.md", folder, 3)
     assert [(folder / name).read_text() for name in names(folder)[1:]] == ["earlier", "earlier"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize(
+    ("line", "full", "code"),
+    [
+        ("build preds.csv -o r.json", "stderr", 0),
+        ("build preds.csv -o -", "stdout", 3),
+        ("inspect preds.csv", "stdout", 3),
+    ],
+)
+def test_a_full_disk_behind_a_buffered_stream_gives_a_documented_exit_code(folder, monkeypatch, line, full, code):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    with Path("/dev/full").open("w") as stream:
+        assert start("", line, folder, **{full: stream}).wait() == code
 
 
 @posix_only
