@@ -155,8 +155,9 @@ def _around(text: str, place: int) -> str:
 
 
 def unbroken_flags(text: str) -> Markup:
-    """A line may otherwise end between the hyphens of an option."""
-    return Markup(re.sub(r"(?<!\S)--[a-z-]+", r'<span class="whole">\g<0></span>', str(Markup.escape(text))))
+    """A line may otherwise end at a hyphen of an option, or of a value such as equal-classes."""
+    hyphenated = r"(?<!\S)(--[a-z-]+|[a-z]{1,12}-[a-z]{1,12}(?!\S))"
+    return Markup(re.sub(hyphenated, r'<span class="whole">\g<0></span>', str(Markup.escape(text))))
 
 
 def plain(html: str) -> str:

@@ -66,7 +66,8 @@ def to_pdf(page: Callable[[int, bool], str], rooms: range, attached: bytes, crea
     fonts, options = FontConfiguration(), {"pdf_variant": "pdf/a-3a", "pdf_tags": True}
 
     def lay_out(room: int, alone: bool) -> Any:
-        source = weasyprint.HTML(string=page(room, alone), url_fetcher=URLFetcher(allowed_protocols={"data"}))
+        html = _without_trailing_spaces(page(room, alone))
+        source = weasyprint.HTML(string=html, url_fetcher=URLFetcher(allowed_protocols={"data"}))
         return source.render(font_config=fonts, **options)
 
     def overflows(document: Any) -> bool:
@@ -91,6 +92,14 @@ def to_pdf(page: Callable[[int, bool], str], rooms: range, attached: bytes, crea
     if failure := next((text for text in messages if re.match("Failed to (render|load) .*data:", text, re.S)), None):
         raise OutputError(f"An image could not be drawn in the PDF: {failure[:40]}…{failure[-120:]}")
     return content, _warnings(messages)
+
+
+def _without_trailing_spaces(html: str) -> str:
+    """Where a run of text fits its line but for a last space, WeasyPrint breaks the line after the first word."""
+    space_before = r"(?<=[^ \n>])[ \n]+(?=<(?:{})[ >])".format
+    html = re.sub(space_before(r"br|/p|/td|/th|/li|/div|/h\d|/figcaption"), "", html)
+    # An element of its own, which no stylesheet names, keeps the space out of the run.
+    return re.sub(space_before("a|b|bdi|code|em|small|span|strong"), r"<lone-space>\g<0></lone-space>", html)
 
 
 def _warnings(messages: list[str]) -> list[str]:

@@ -36,3 +36,9 @@ def test_long_names_stay_short_and_distinct(pattern):
     short = formats.short_names(names).values()
     assert len(set(short)) == len(names)
     assert max(map(len, short)) <= formats.LONGEST_LABEL + 4
+
+
+def test_an_option_and_its_hyphenated_value_are_kept_whole():
+    assert formats.unbroken_flags("--goal equal-classes <b>") == (
+        '<span class="whole">--goal</span> <span class="whole">equal-classes</span> &lt;b&gt;'
+    )

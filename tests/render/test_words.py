@@ -104,3 +104,12 @@ def test_any_mix_of_options_renders_whole_sentences(seed, tmp_path):
     options = {name: value for name, value in review.items() if random.random() < 0.4}
     text = words(reportgen.evaluate(data, **options, **purposes[seed % len(purposes)], examples=2), tmp_path)
     assert not [text[found.start() - 30 : found.end() + 30] for found in re.finditer(SLIPS, text)]
+
+
+def test_a_range_whose_ends_round_alike_is_one_figure(tmp_path):
+    cells = {("a", "a"): 800, ("a", "b"): 200, ("b", "b"): 801, ("b", "c"): 199, ("c", "c"): 802, ("c", "a"): 198}
+    assert "Recall is about 0.80 for every" in words(reportgen.evaluate(counted(cells), count="n"), tmp_path)
+    random = np.random.default_rng(3)
+    text = words(reportgen.evaluate({"y_true": random.random(800) < 0.3, "y_score": random.random(800)}), tmp_path)
+    assert "about 2.2" in text
+    assert "2.2 to 2.2" not in text
