@@ -13,17 +13,17 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from benchmarks.populations import CLUSTER_ROWS, THRESHOLD, Setting, draw_file, simulate
-from reportgen.guidance.findings import doubts_about_intervals
-from reportgen.load.plan import Rows
+from reportgen.analyses.assessment import effective_cases
+from reportgen.analyses.thresholds.operating_point import at_threshold, purpose_measures
+from reportgen.analyses.thresholds.search import advise
+from reportgen.guidance.findings.model import doubts_about_intervals
+from reportgen.load.plan.plan import Rows
 from reportgen.metrics import formulas
-from reportgen.metrics.assessment import effective_cases
 from reportgen.metrics.cuts import cut
-from reportgen.metrics.influences import Spreads, inflations, own_influences
 from reportgen.metrics.measure import estimates
-from reportgen.metrics.measured import Measured, measure_tally
-from reportgen.metrics.purposes import at_threshold, purpose_measures
-from reportgen.metrics.thresholds import advise
-from reportgen.options import Options
+from reportgen.metrics.measurement import Measured, measure_tally
+from reportgen.metrics.uncertainty.clusters import Spreads, inflations, own_influences
+from reportgen.options.table import Options
 from reportgen.tally.scopes import Scope
 from reportgen.tally.tally import tally_rows
 

@@ -13,19 +13,19 @@ from functools import partial
 import numpy as np
 
 from benchmarks.populations import Setting, answers, simulate
+from reportgen.analyses.calibration import ece_measure, find_faults
+from reportgen.analyses.groups.gaps import weak_periods, weak_slices
 from reportgen.arrays import Array
-from reportgen.load.plan import Rows
+from reportgen.load.plan.plan import Rows
 from reportgen.metrics import formulas
-from reportgen.metrics.calibration import ece_measure, find_faults
 from reportgen.metrics.catalogue import metric
-from reportgen.metrics.decisions import binary_measures
-from reportgen.metrics.gaps import weak_periods, weak_slices
-from reportgen.metrics.means import mean_measures
-from reportgen.metrics.measured import Measured
-from reportgen.metrics.pooled import pooled_measures
-from reportgen.metrics.scores import binary_ranking
-from reportgen.metrics.slope import slope_measure
-from reportgen.options import Options
+from reportgen.metrics.confusion.binary import binary_measures
+from reportgen.metrics.confusion.multiclass import pooled_measures
+from reportgen.metrics.measurement import Measured
+from reportgen.metrics.probability.losses import mean_measures
+from reportgen.metrics.probability.slope import slope_measure
+from reportgen.metrics.ranking.measures import binary_ranking
+from reportgen.options.table import Options
 from reportgen.tally.scopes import Where
 from reportgen.tally.tally import TOP_LABEL, Detail, tally_rows
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from reportgen.arrays import Array
-from reportgen.load.plan import Answers, Rows
+from reportgen.load.plan.plan import Answers, Rows
 from reportgen.tally.scopes import MOST_PAIRED_CLASSES
 from reportgen.tally.tally import Detail
 

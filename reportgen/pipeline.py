@@ -6,23 +6,23 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
+from reportgen.analyses.assessment import assess, describe_data, growth_to_halve
+from reportgen.analyses.calibration import ECE_EDGES
+from reportgen.analyses.history import since
+from reportgen.archive.earlier import read_report
 from reportgen.background import in_background
+from reportgen.engines.local import LocalEngine, Progress
 from reportgen.errors import InputError, quote
-from reportgen.guidance.findings import find
+from reportgen.guidance.findings.model import find
 from reportgen.guidance.lead import check_purpose, choose_lead, known_metric
 from reportgen.guidance.requirements import check_rules, judge
 from reportgen.guidance.rules import parse_rule
-from reportgen.load.formats import open_source
-from reportgen.load.reading import check_ids, settle
-from reportgen.load.reports import read_report
+from reportgen.load.formats.opening import open_source
+from reportgen.load.settle import check_ids, settle
 from reportgen.load.source import Engine
-from reportgen.metrics.assessment import assess, describe_data, growth_to_halve
-from reportgen.metrics.calibration import ECE_EDGES
-from reportgen.metrics.history import since
-from reportgen.options import Options
-from reportgen.result import Data, Provenance, Result
+from reportgen.options.table import Options
+from reportgen.result.result import Data, Provenance, Result
 from reportgen.tally.counts import count_input
-from reportgen.tally.local import LocalEngine, Progress
 from reportgen.tally.scopes import plan_scopes
 from reportgen.version import __version__
 
@@ -78,7 +78,7 @@ def _open(source: Any, options: Options, cleanup: ExitStack, progress: Progress 
 
     def open_engine(data: Any) -> Engine:
         if options.engine == "spark" or hasattr(source, "mapInArrow"):
-            from reportgen.tally.spark import open_spark
+            from reportgen.engines.spark import open_spark
 
             return open_spark(data, cleanup)
         return LocalEngine(open_source(data, options, cleanup), progress)

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection
 
+from reportgen.analyses.groups.gaps import FEWEST_ROWS
 from reportgen.errors import InputError, did_you_mean, listing, quote
-from reportgen.load.plan import Plan
+from reportgen.load.plan.plan import Plan
 from reportgen.metrics.catalogue import Metric, catalogue, find_metric, metric
-from reportgen.metrics.gaps import FEWEST_ROWS
-from reportgen.options import Options, flag
-from reportgen.result import Data, Lead, Metrics
+from reportgen.options.table import Options, flag
+from reportgen.result.result import Data, Lead, Metrics
 
 RARE_POSITIVES = 0.1
 IMBALANCE = 3

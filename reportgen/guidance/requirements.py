@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from reportgen.analyses.groups.gaps import FEWEST_ROWS
 from reportgen.errors import InputError, did_you_mean, listing, quote
 from reportgen.guidance.lead import check_task
 from reportgen.guidance.rules import ANY, Rule
+from reportgen.load.cells.values import spelling
 from reportgen.load.conventions import plain_name
-from reportgen.load.labels import ClassFinder
-from reportgen.load.plan import Plan
-from reportgen.load.reading import Settled
-from reportgen.load.values import spelling
+from reportgen.load.labels.spellings import ClassFinder
+from reportgen.load.plan.plan import Plan
+from reportgen.load.settle import Settled
 from reportgen.metrics.catalogue import metric
-from reportgen.metrics.gaps import FEWEST_ROWS
-from reportgen.result import Difference, Estimate, Group, Requirement, Result
+from reportgen.result.result import Difference, Estimate, Group, Requirement, Result
 
 _ROUNDING = 1e-12
 

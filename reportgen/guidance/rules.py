@@ -7,7 +7,7 @@ from reportgen.errors import InputError, did_you_mean, quote
 from reportgen.guidance.lead import BY_LIMIT, known_metric
 from reportgen.load.conventions import plain_name
 from reportgen.metrics.catalogue import sign
-from reportgen.options import Options
+from reportgen.options.table import Options
 
 ANY = "*"
 _RULE = re.compile(

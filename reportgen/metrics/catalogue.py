@@ -9,7 +9,7 @@ from functools import cache
 from reportgen.arrays import Array
 from reportgen.metrics import formulas
 from reportgen.metrics.formulas import Table
-from reportgen.options import Options
+from reportgen.options.table import Options
 
 AVERAGES = ("micro", "macro", "weighted")
 USUAL_BETAS = (1.0, 0.5, 2.0)

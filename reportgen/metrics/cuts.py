@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.arrays import Array, in_precision_of, ratio
 from reportgen.metrics.formulas import Table
-from reportgen.tally.scores import ScoreTable
+from reportgen.tally.score_tables import ScoreTable
 from reportgen.tally.tally import EPSILON
 
 

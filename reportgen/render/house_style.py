@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from reportgen.assets import TEMPLATES
 from reportgen.errors import InputError, did_you_mean, printable
-from reportgen.options import Options
+from reportgen.options.table import Options
 
 LARGEST_NOTES = 1_000_000
 LARGEST_SVG_LOGO = 300_000

@@ -10,8 +10,8 @@ from datetime import datetime
 from types import ModuleType
 from typing import Any
 
+from reportgen.archive.earlier import ATTACHMENT
 from reportgen.errors import OutputError
-from reportgen.load.reports import ATTACHMENT
 
 PANGO_HELP = (
     "PDF needs the Pango library, which is missing; HTML works without it. To install it:\n"

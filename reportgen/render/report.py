@@ -7,17 +7,17 @@ from typing import Any
 
 from markupsafe import Markup
 
+from reportgen.archive.document import Json, for_the_page, to_document, to_json
 from reportgen.assets import TEMPLATES
 from reportgen.plots.charts import SERIES, describe_charts
 from reportgen.plots.painter import Draw, Images, draw_here
-from reportgen.render import formats
-from reportgen.render.accounts import fixing_flags, stated_flags
-from reportgen.render.document import Json, for_the_page, to_document, to_json
+from reportgen.render import filters
 from reportgen.render.house_style import HouseStyle, data_url
+from reportgen.render.inspection import fixing_flags, stated_flags
 from reportgen.render.pdf import load_weasyprint, to_pdf
 from reportgen.render.templating import blaming, data_context, environment
 from reportgen.render.view import ROOMS, View
-from reportgen.result import Result
+from reportgen.result.result import Result
 
 FONTS = {400: "Inter-Regular.otf", 600: "Inter-SemiBold.otf"}
 LARGEST_PAGE = 1_490_000
@@ -57,8 +57,8 @@ class Report:
         with blaming(self._style.template_dir):
             findings: Any = self._templates.get_template("words/findings.j2").make_module(self._context)
             advice: Any = self._templates.get_template("words/lead.j2").make_module(self._context)
-            messages = [formats.plain(findings.finding(one)) for one in self.result.findings]
-            return to_document(self.result, formats.plain(advice.reason()), messages)
+            messages = [filters.plain(findings.finding(one)) for one in self.result.findings]
+            return to_document(self.result, filters.plain(advice.reason()), messages)
 
     def summary(self, written: Sequence[Path] = (), quiet: bool = False) -> str:
         with blaming(self._style.template_dir):

@@ -12,10 +12,10 @@ from markupsafe import Markup
 from reportgen.assets import TEMPLATES
 from reportgen.errors import InputError
 from reportgen.metrics import catalogue
-from reportgen.options import Options
-from reportgen.render import formats
+from reportgen.options.table import Options
+from reportgen.render import filters
 from reportgen.render.view import Scale
-from reportgen.result import Data
+from reportgen.result.result import Data
 
 _FILTERS = (
     *("number", "value", "interval", "like", "percent", "about", "plural", "in_every", "cut", "bound", "p_value"),
@@ -24,9 +24,9 @@ _FILTERS = (
 
 
 @jinja2.pass_context
-def _name(context: Any, text: str, longest: int = formats.LONGEST_LABEL) -> Markup:
+def _name(context: Any, text: str, longest: int = filters.LONGEST_LABEL) -> Markup:
     """A user's text, short enough to fit and kept apart from the direction of the text around it."""
-    short = context["short_names"].get(text) or formats.shorten(formats.one_line(text), longest)
+    short = context["short_names"].get(text) or filters.shorten(filters.one_line(text), longest)
     return Markup("<bdi>{}</bdi>").format(short)
 
 
@@ -45,15 +45,15 @@ def environment(own: Path | None) -> jinja2.Environment:
         lstrip_blocks=True,
         optimized=False,
     )
-    found.filters.update({name: getattr(formats, name) for name in _FILTERS})
-    found.filters.update(amount=formats.count, name=_name, label=_label, in_sentence=catalogue.in_sentence)
+    found.filters.update({name: getattr(filters, name) for name in _FILTERS})
+    found.filters.update(amount=filters.count, name=_name, label=_label, in_sentence=catalogue.in_sentence)
     found.tests.update(starting_with=str.startswith)
     found.globals.update(metric=catalogue.metric, sign=catalogue.sign, Scale=Scale)
     return found
 
 
 def data_context(data: Data, options: Options) -> dict[str, Any]:
-    return {"data": data, "options": options, "short_names": formats.short_names(data.classes)}
+    return {"data": data, "options": options, "short_names": filters.short_names(data.classes)}
 
 
 @contextmanager

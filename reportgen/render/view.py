@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from reportgen.load.formats import IN_MEMORY
+from reportgen.analyses.groups.gaps import FEWEST_ROWS
+from reportgen.load.formats.objects import IN_MEMORY
 from reportgen.metrics.catalogue import Metric, betas, catalogue, metric, sign
-from reportgen.metrics.gaps import FEWEST_ROWS
 from reportgen.plots.charts import crowd_the_corner
-from reportgen.render.formats import Figure
-from reportgen.result import ClassResult, Comparison, Finding, Group, Requirement, Result
+from reportgen.render.filters import Figure
+from reportgen.result.result import ClassResult, Comparison, Finding, Group, Requirement, Result
 
 LARGEST_GRID = 20
 MOST_CLASSES = 20

@@ -1,1 +1,1 @@
-"""Batches of rows to counts that add up, on one machine or on Spark."""
+"""Rows to counts that add."""

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import pyarrow as pa
 
-from reportgen.load.plan import Batch, Rows
+from reportgen.load.plan.plan import Batch, Rows
 from reportgen.load.source import Engine
 from reportgen.tally.samples import FeatureSample, WorstErrors
 from reportgen.tally.scopes import Scope, Scopes

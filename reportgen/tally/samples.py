@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.arrays import Array
-from reportgen.load.plan import Batch, Plan
-from reportgen.load.values import column_of, identifiers, numbers
-from reportgen.result import Example
+from reportgen.load.cells.values import column_of, identifiers, numbers
+from reportgen.load.plan.plan import Batch, Plan
+from reportgen.result.result import Example
 
 PLOTTED_RIGHT = 400
 PLOTTED_WRONG = 100

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen.arrays import Array, run_starts
-from reportgen.load.plan import Batch, Plan, Rows
-from reportgen.load.reading import Settled
-from reportgen.tally.scores import make_grid
+from reportgen.load.plan.plan import Batch, Plan, Rows
+from reportgen.load.settle import Settled
+from reportgen.tally.score_tables import make_grid
 from reportgen.tally.tally import Detail
 
 EXACT_ROWS = 20_000_000

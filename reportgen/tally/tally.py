@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from reportgen.arrays import Array
-from reportgen.load.plan import Answers, Rows
-from reportgen.tally.scores import Pile, ScoreTable
+from reportgen.load.plan.plan import Answers, Rows
+from reportgen.tally.score_tables import Pile, ScoreTable
 from reportgen.tally.sums import Cells, Moments, cell_keys
 
 EPSILON = float(np.finfo(np.float64).eps)

@@ -8,10 +8,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from reportgen import InputError
-from reportgen.load.formats import open_source
-from reportgen.load.reading import settle
-from reportgen.options import Options, checked
-from reportgen.tally.local import LocalEngine
+from reportgen.engines.local import LocalEngine
+from reportgen.load.formats.opening import open_source
+from reportgen.load.settle import settle
+from reportgen.options.table import Options, checked
 
 TRUTH = ["1", "0", "1", "0", "0", "0"]
 PRED = ["1", "0", "0", "0", "1", "1"]

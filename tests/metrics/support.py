@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reportgen.options import Options, checked
+from reportgen.options.table import Options, checked
 from reportgen.pipeline import run
 from tests.helpers import binary, multiclass
 

@@ -9,7 +9,7 @@ import reportgen
 from reportgen.load import source
 from reportgen.load.survey import Sample
 from reportgen.tally import scopes
-from reportgen.tally.scores import Pile, ScoreTable, make_grid
+from reportgen.tally.score_tables import Pile, ScoreTable, make_grid
 from tests.helpers import binary, multiclass, result_of, values
 
 SCALES = {

@@ -1,0 +1,140 @@
+"""Whether probabilities can be taken at their word: ECE, the reliability curve, and what is clearly wrong."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from reportgen.arrays import Array, in_precision_of
+from reportgen.metrics.cuts import is_ever_certain
+from reportgen.metrics.measure import Measure, Measures
+from reportgen.metrics.uncertainty.intervals import draw_binomial, z_of
+from reportgen.result.evidence import Calibration, Stretch
+from reportgen.tally.score_tables import ScoreTable
+from reportgen.tally.tally import Tally
+
+ECE_EDGES = [edge / 10 for edge in range(1, 10)]
+LEVEL_RANGE = (0.9, 1.1)
+SLOPE_RANGE = (0.8, 1.25)
+LARGEST_ECE = 0.03
+CLEARLY = 0.99
+"""Up to three tests share the 5% of false alarms that a calibrated model may draw."""
+CURVE_BINS = 50
+SIMULATIONS = 1000
+
+
+@dataclass(frozen=True)
+class Bins:
+    """The ranges of scores that hold rows."""
+
+    starts: Array
+    ends: Array
+    mass: Array
+    size: Array
+    predicted: Array
+    observed: Array
+
+    @classmethod
+    def of(cls, table: ScoreTable, edges: Any) -> Self:
+        sums = []
+        for side in (table.negatives, table.positives):
+            places = np.concatenate([[0], side.places(edges), [len(side.scores)]])
+            sums.append(
+                [np.diff(side.mass_before(places)), np.diff(side.squares_before(places)), side.score_sums(places)]
+            )
+        mass, squares, scores = np.sum(sums, axis=0)
+        held = (mass > 0) & (squares > 0)
+        bounds, mass = np.concatenate([[0], edges, [1]]), mass[held]
+        size = np.maximum(np.round(mass**2 / squares[held], 6), 1)
+        return cls(bounds[:-1][held], bounds[1:][held], mass, size, scores[held] / mass, sums[1][0][held] / mass)
+
+    def simulate(self, inflation: float, runs: int) -> Array:
+        """Observed rates as they could be if the scores were right."""
+        rows = np.maximum(np.round(self.size / inflation), 1).astype(np.int64)
+        chances = np.clip(self.predicted, 0, 1).round(9)
+        return draw_binomial(rows, chances, runs).T / rows
+
+    def error(self, observed: Array) -> Array:
+        return (np.abs(observed - self.predicted) * self.mass).sum(axis=-1) / self.mass.sum()
+
+
+def ece_measure(table: ScoreTable, like: str) -> Measure:
+    bins = Bins.of(table, ECE_EDGES)
+    return Measure(bins.error(bins.observed), 0.0, "noise level", noise=partial(_ece_noise, bins), like=like)
+
+
+def _ece_noise(bins: Bins, level: float, inflation: float) -> float:
+    return float(np.sort(bins.error(bins.simulate(inflation, SIMULATIONS)))[int(level * SIMULATIONS)])
+
+
+def find_faults(tally: Tally, table: ScoreTable, measures: Measures, inflation: Mapping[str, Any]) -> tuple[str, ...]:
+    """Each fault needs both evidence and a size that matters."""
+    ece, z, faults = measures["ece"], z_of(CLEARLY), []
+    assert ece.noise
+    large_ece = ece.value > LARGEST_ECE and ece.value > ece.noise(CLEARLY, inflation.get("ece", 1.0)) + 1e-9
+    if tally.detail.classes > 2:
+        predicted, observed = _overall(table)
+        one_way = abs(predicted - observed) > ece.value / 2
+        return (("too_high" if predicted > observed else "too_low") if one_way else "uneven",) if large_ece else ()
+
+    level, slope = measures["observed_expected"].value, measures["calibration_slope"]
+    scores = tally.means["score"]
+    # The noise that the scores themselves predict, with half a row's allowance for counts being whole.
+    noise = math.sqrt(max(tally.means["score_variance"].sums[3], 0) * inflation.get("observed_expected", 1.0))
+    excess = table.positives.total - scores.sums[2]
+    if abs(excess) - scores.sums[1] / scores.sums[0] / 2 > z * noise and not LEVEL_RANGE[0] <= level <= LEVEL_RANGE[1]:
+        faults.append("too_low" if excess > 0 else "too_high")
+    clear = abs(slope.value - 1) > z * math.sqrt(slope.variance * inflation.get("calibration_slope", 1.0))
+    if clear and not SLOPE_RANGE[0] <= slope.value <= SLOPE_RANGE[1]:
+        faults.append("too_timid" if slope.value > 1 else "too_extreme" if slope.value > 0 else "uneven")
+    if large_ece and _separates(table):  # The slope is infinite.
+        faults.append("too_timid")
+    # Rows that the slope says nothing of are judged by ECE.
+    if large_ece and not faults and (math.isnan(slope.value) or is_ever_certain(table)):
+        faults.append("uneven")
+    return tuple(faults)
+
+
+def _separates(table: ScoreTable) -> bool:
+    below, above = table.negatives.scores, table.positives.scores
+    return bool(len(below) and len(above) and below[-1] < above[0])
+
+
+def _overall(table: ScoreTable) -> tuple[float, float]:
+    whole = Bins.of(table, [])
+    return float(whole.predicted[0]), float(whole.observed[0])
+
+
+def describe_calibration(
+    table: ScoreTable, measures: Measures, faults: tuple[str, ...], level: float, inflation: float
+) -> Calibration:
+    shares = np.linspace(0, 1, CURVE_BINS // 3)
+    cuts = [side.quantiles(shares) for side in (table.negatives, table.positives)]
+    even = in_precision_of(cuts[0], np.linspace(0, 1, CURVE_BINS // 2 + 1)[1:-1])
+    bins = Bins.of(table, np.unique(np.concatenate([*cuts, even])))
+    simulated = isotonic(bins.simulate(inflation, 200), bins.mass)
+    low, high = np.quantile(simulated, [(1 - level) / 2, (1 + level) / 2], axis=0)
+
+    tenths = Bins.of(table, ECE_EDGES)
+    at = int(np.argmax(np.abs(tenths.observed - tenths.predicted) * np.sqrt(tenths.size)))
+    worst = Stretch(*(float(part[at]) for part in (tenths.starts, tenths.ends, tenths.predicted, tenths.observed)))
+    brier = measures.get("brier")
+    skill = float(1 - brier.value / brier.baseline) if brier and brier.baseline > 0 else None
+    rates = isotonic(bins.observed[np.newaxis], bins.mass)[0]
+    return Calibration(*_overall(table), faults, worst, skill, bins.predicted, rates, (low, high))
+
+
+def isotonic(rates: Array, mass: Array) -> Array:
+    """The rising fit to each line: at a bin, the largest over starts of the smallest mean over ends."""
+    totals = np.pad(np.cumsum(rates * mass, axis=1), ((0, 0), (1, 0)))
+    weights = np.pad(np.cumsum(mass), (1, 0))
+    fit = np.zeros(rates.shape)
+    for start in range(len(mass)):
+        means = (totals[:, start + 1 :] - totals[:, [start]]) / np.maximum(
+            weights[start + 1 :] - weights[start], 1e-300
+        )
+        fit[:, start:] = np.maximum(fit[:, start:], np.minimum.accumulate(means[:, ::-1], axis=1)[:, ::-1])
+    return np.minimum(fit, 1)

@@ -1,0 +1,1 @@
+"""Is it better than another model on the same rows?"""

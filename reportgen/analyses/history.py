@@ -1,0 +1,70 @@
+"""What changed since an earlier report: the metrics, and the data itself."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+from reportgen.analyses.comparison.differences import unpaired
+from reportgen.analyses.curves import shares_between
+from reportgen.archive.earlier import Earlier
+from reportgen.metrics.catalogue import find_metric
+from reportgen.options.table import Options
+from reportgen.result.result import Data, ModelResult, Previous
+from reportgen.tally.score_tables import ScoreTable
+
+LARGEST_PSI = 0.1
+CLEARLY = 0.99
+_PURPOSE = ("cost_fp", "cost_fn", "min_recall", "min_precision", "top_share")
+
+
+def psi(before: Sequence[float], now: Sequence[float], sizes: tuple[float, float]) -> tuple[float, bool]:
+    """The population stability index, and whether it is both large and beyond its noise, which is chi-squared."""
+    held = np.add(before, now) > 0
+    # Half a row in each bin keeps an empty one from making the index infinite.
+    old, new = (
+        (np.asarray(shares)[held] * size + 0.5) / (size + 0.5 * held.sum())
+        for shares, size in zip((before, now), sizes, strict=True)
+    )
+    index = float(((new - old) * np.log(new / old)).sum())
+    noise = special.chdtri(max(held.sum() - 1, 1), 1 - CLEARLY) * (1 / sizes[0] + 1 / sizes[1])
+    return index, bool(index > max(LARGEST_PSI, noise))
+
+
+def since(earlier: Earlier, data: Data, model: ModelResult, table: ScoreTable | None, options: Options) -> Previous:
+    """`table` is the one whose scores are followed."""
+    checks = {
+        "classes": set(earlier.classes) != set(data.classes),
+        "positive": earlier.positive != data.positive and None not in (earlier.positive, data.positive),
+        "threshold": earlier.threshold != model.threshold,
+        "purpose": any(earlier.options.get(name) not in (None, getattr(options, name)) for name in _PURPOSE),
+    }
+    level = earlier.options.get("ci_level", Options.ci_level)
+    changes = {
+        key: unpaired(key, model.metrics[key], before, options.ci_level, level)
+        for key, before in earlier.metrics.items()
+        if key in model.metrics and find_metric(key)
+    }
+    sizes, shifts = (earlier.size, data.effective_rows), {}
+    before, now = (
+        dict(zip(earlier.classes, earlier.shares, strict=True)),
+        dict(zip(data.classes, data.shares, strict=True)),
+    )
+    labels = list(before | now)
+    shifts["classes"] = psi([before.get(label, 0) for label in labels], [now.get(label, 0) for label in labels], sizes)
+    if table and earlier.score_quantiles and earlier.positive == data.positive:
+        edges, shares = earlier.score_quantiles
+        shifts["scores"] = psi(shares, shares_between(table, edges), sizes)
+    return Previous(
+        name=earlier.name,
+        label=earlier.options.get("name") or earlier.name,
+        created=earlier.created,
+        rows=earlier.rows,
+        metrics=earlier.metrics,
+        changes=changes,
+        differs=tuple(name for name, differs in checks.items() if differs),
+        prevalence=before.get(data.positive) if data.positive else None,
+        class_psi=shifts["classes"][0],
+        score_psi=shifts["scores"][0] if "scores" in shifts else None,
+        shifted=tuple(name for name, (_, clear) in shifts.items() if clear),
+    )

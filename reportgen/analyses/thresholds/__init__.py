@@ -1,0 +1,1 @@
+"""Which threshold suits the purpose, and what would it do?"""

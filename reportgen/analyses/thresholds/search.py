@@ -1,0 +1,153 @@
+"""The threshold that a stated purpose calls for, and an honest figure for what it would do."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from reportgen.arrays import Array, ratio, run_starts
+from reportgen.metrics import formulas
+from reportgen.metrics.catalogue import find_metric
+from reportgen.metrics.cuts import above_all, cut, cut_top
+from reportgen.metrics.formulas import Rate, Table
+from reportgen.metrics.uncertainty.intervals import SEED
+from reportgen.options.table import Options
+from reportgen.tally.score_tables import ScoreTable, Side
+
+FOLDS = 5
+ASSURANCE = 0.95
+"""The chance that a recommended threshold keeps a recall floor on new data."""
+MOST_FOLD_THRESHOLDS = 20_000
+_SLACK = 1e-12
+
+
+@dataclass(frozen=True)
+class Advice:
+    threshold: Any
+    origin: str
+    basis: str
+    mass: Array
+    squares: Array
+    cross_fitted: bool = False
+    recall_assured: bool = True
+
+
+def recall_threshold(positives: Side, floor: float, inflation: float = 1.0) -> tuple[Any, bool]:
+    """The highest threshold that should keep this recall on new data, and whether the positives suffice for one."""
+    size = max(round(positives.size / inflation), 1)
+    low, high = 0, size
+    while low < high:  # The binomial quantile.
+        middle = (low + high) // 2
+        enough = special.betainc(size - middle, middle + 1, 1 - floor) >= ASSURANCE
+        low, high = (low, middle) if enough else (middle + 1, high)
+    return positives.quantiles(max(1 - (low + 1) / size, 0) + 1e-9 / size)[()], low < size
+
+
+def _tuned_rate(options: Options) -> tuple[str, Rate] | None:
+    record = find_metric(options.metric or ("f1" if options.goal == "balance" else ""))
+    if record and isinstance(record.of_table, Rate) and record.key[1].isdigit():
+        return record.key, record.of_table
+    return None
+
+
+def wants_advice(options: Options) -> bool:
+    stated = (options.costs, options.top_share, options.min_recall, options.min_precision, _tuned_rate(options))
+    return any(stated)
+
+
+def advise(table: ScoreTable, options: Options, trusted: bool, inflation: float = 1.0) -> Advice | None:
+    """`trusted` says that the scores are probabilities with no clear fault. None if no threshold meets the limits."""
+    if not (table.positives.total and table.negatives.total):
+        return None
+    ceiling, assured, floor = np.inf, True, None
+    if options.min_recall:
+        ceiling, assured = recall_threshold(table.positives, options.min_recall, inflation)
+        floor = float(formulas.RECALL(cut(table, ceiling)[0]))
+    allowed = partial(_allowed, options, floor)
+
+    def fixed(threshold: Any, origin: str, basis: str) -> Advice | None:
+        mass, squares = cut(table, threshold)
+        return (
+            Advice(threshold, origin, basis, np.array(mass), np.array(squares), False, assured)
+            if allowed(mass)
+            else None
+        )
+
+    def tuned(merit: Callable[[Table], Array], origin: str, basis: str) -> Advice | None:
+        advice = _tune(table, merit, options, floor, origin, basis)
+        return advice and replace(advice, recall_assured=assured)
+
+    if options.costs:
+        by_costs = fixed(options.costs[0] / sum(options.costs), "costs", "costs") if trusted else None
+        cost = formulas.expected_cost(*options.costs)
+        limited = options.min_recall or options.min_precision or options.top_share
+        return by_costs or tuned(lambda cells: -cost(cells), "constraint" if limited else "tuned", "costs")
+    if options.top_share:
+        thresholds, mass, squares = cut_top(table, options.top_share)
+        top = Advice(thresholds[0], "constraint", "top_share", np.ravel(mass), np.ravel(squares), False, assured)
+        return top if allowed(mass).all() else tuned(formulas.RECALL, "constraint", "top_share")
+    if options.min_recall:
+        return fixed(ceiling, "constraint", "min_recall") or tuned(formulas.PRECISION, "constraint", "min_recall")
+    if options.min_precision:
+        return tuned(formulas.RECALL, "constraint", "min_precision")
+    rate = _tuned_rate(options)
+    return tuned(rate[1], "tuned", rate[0]) if rate else None
+
+
+def _allowed(options: Options, recall: float | None, cells: Table) -> Array:
+    allowed = np.ones(np.shape(cells.tp), bool)
+    if recall:
+        allowed &= formulas.RECALL(cells) >= recall - _SLACK
+    if options.min_precision:
+        allowed &= formulas.PRECISION(cells) >= options.min_precision - _SLACK
+    if options.top_share:
+        allowed &= cells.tp + cells.fp <= (options.top_share + _SLACK) * sum(cells)
+    return allowed
+
+
+def _best(cells: Table, merit: Callable[[Table], Array], allowed: Callable[[Table], Array]) -> int | None:
+    """Of equally good thresholds, the highest."""
+    merits = np.where(allowed(cells), np.nan_to_num(merit(cells), nan=-np.inf), -np.inf)
+    if (best := merits.max()) == -np.inf:
+        return None
+    return int(np.flatnonzero(merits >= best - _SLACK * abs(best))[-1])
+
+
+def _tune(
+    table: ScoreTable, merit: Callable[[Table], Array], options: Options, recall: float | None, origin: str, basis: str
+) -> Advice | None:
+    """The best threshold on all rows, with the result of choosing on four fifths and testing on the other."""
+    allowed, loosened = (
+        partial(_allowed, limits, recall) for limits in (options, replace(options, min_precision=None))
+    )
+    scores = table.positives.scores
+    candidates = np.append(scores[run_starts(scores)], above_all(table))
+    if (best := _best(cut(table, candidates)[0], merit, allowed)) is None:
+        return None
+    thinned = np.unique(np.append(candidates[:: len(candidates) // MOST_FOLD_THRESHOLDS + 1], candidates[[best, -1]]))
+    random = np.random.default_rng(SEED)
+    # Axes: weight or squared weight, cell, fold, threshold.
+    folds = np.concatenate([_deal(side, thinned, random) for side in (table.negatives, table.positives)], axis=1)
+    held_out = np.zeros((2, 4))
+    for fold in range(FOLDS):
+        rest = Table(*np.delete(folds[0], fold, axis=1).sum(axis=1))
+        chosen = _best(rest, merit, allowed)
+        if chosen is None:  # Perhaps only a lucky row of this fold meets the precision floor, so come as near without.
+            chosen = _best(rest, formulas.PRECISION, loosened)
+        if chosen is None:
+            chosen = int(np.searchsorted(thinned, candidates[best]))
+        held_out += folds[:, :, fold, chosen]
+    return Advice(candidates[best], origin, basis, held_out[0], held_out[1], cross_fitted=True)
+
+
+def _deal(side: Side, thresholds: Array, random: np.random.Generator) -> Array:
+    """Deal one side's rows into folds. Gives each fold's weights below and from each threshold."""
+    places = np.concatenate([[0], side.places(thresholds), [len(side.scores)]])
+    weights = np.stack([np.diff(side.mass_before(places)), np.diff(side.squares_before(places))])
+    rows = np.maximum(np.round(np.nan_to_num(ratio(weights[0] ** 2, weights[1])) + 1e-6), 1).astype(np.int64)
+    shares = random.multinomial(rows, np.full(FOLDS, 1 / FOLDS)).T / rows
+    below = np.cumsum(weights[:, np.newaxis] * shares, axis=-1)
+    return np.stack([below[..., :-1], below[..., -1:] - below[..., :-1]], axis=1)

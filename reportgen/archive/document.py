@@ -1,0 +1,194 @@
+"""The result as JSON. docs/result.schema.json describes it; a field that has been released never changes."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from reportgen.result.result import Difference, Group, Metrics, ModelResult, Previous, Recommended, Result
+from reportgen.version import SCHEMA_VERSION
+
+LARGEST_EMBEDDED = 450_000
+"""Bytes of JSON in a page, which leaves its charts and fonts a good megabyte of the 1.5 MB."""
+MOST_EMBEDDED_SLICES = 20
+Json = dict[str, Any]
+
+
+def _whole(amount: float) -> float:
+    return int(amount) if amount.is_integer() and amount < 2**53 else amount
+
+
+def _matrix(cells: list[list[float]] | None) -> list[list[float]] | None:
+    return cells and [list(map(_whole, row)) for row in cells]
+
+
+def _metrics(metrics: Metrics) -> Json:
+    return {
+        key: {
+            "value": one.value,
+            "low": one.low,
+            "high": one.high,
+            "method": one.method,
+            "baseline": one.baseline,
+            "reason": one.reason,
+        }
+        | ({} if one.noise is None else {"noise": one.noise})
+        for key, one in metrics.items()
+    }
+
+
+def _difference(one: Difference) -> Json:
+    return {name: getattr(one, name) for name in ("value", "low", "high", "p_value", "verdict", "method")}
+
+
+def _group(group: Group) -> Json:
+    return {
+        "name": group.name,
+        "where": dict(group.where),
+        "rows": group.rows,
+        "prevalence": group.prevalence,
+        "confusion": _matrix(group.confusion),
+        "metrics": _metrics(group.metrics),
+        "flagged": group.gap is not None,
+        "explained_by": group.explained_by,
+        "roc_auc_error_bound": group.error_bound,
+    }
+
+
+def _recommended(advice: Recommended) -> Json:
+    return {
+        "threshold": advice.threshold,
+        "origin": advice.origin,
+        "cross_fitted": advice.cross_fitted,
+        "metrics": _metrics(advice.metrics),
+    }
+
+
+def _model(model: ModelResult) -> Json:
+    return {
+        "name": model.name,
+        "threshold": model.threshold,
+        "confusion": _matrix(model.confusion),
+        "top_errors": [{"truth": one.truth, "pred": one.pred, "count": _whole(one.count)} for one in model.top_errors],
+        "metrics": _metrics(model.metrics),
+        "per_class": [
+            {"class": one.label, "support": _whole(one.support), "metrics": _metrics(one.metrics)}
+            for one in model.per_class
+        ],
+        "recommended": model.recommended and _recommended(model.recommended),
+        "slices": list(map(_group, model.slices)),
+        "periods": list(map(_group, model.periods)),
+        "exact": not model.gridded,
+        "roc_auc_error_bound": model.error_bound,
+    }
+
+
+def _previous(previous: Previous) -> Json:
+    metrics = {}
+    for key, before in previous.metrics.items():
+        change = previous.changes.get(key, Difference(None))
+        metrics[key] = {
+            "value": before.value,
+            "change": change.value,
+            "change_low": change.low,
+            "change_high": change.high,
+            "verdict": change.verdict,
+        }
+    return {"name": previous.name, "created": previous.created, "metrics": metrics}
+
+
+def to_document(result: Result, lead_reason: str, messages: Sequence[str]) -> Json:
+    data, quantiles = result.data, result.evidence.score_quantiles
+    several = ("compare", "slice", "feature")
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "task": "binary" if data.is_binary else "multiclass",
+        "rows": {"read": data.read, "used": data.used, "excluded": dict(data.excluded)},
+        "classes": list(data.classes),
+        "positive": data.positive,
+        "columns": {
+            one.role: list(one.columns) if one.role in several or len(one.columns) > 1 else one.columns[0]
+            for one in data.reading.choices
+        },
+        "lead": {"metric": result.lead.metric, "provisional": result.lead.provisional, "reason": lead_reason},
+        "models": list(map(_model, result.models)),
+        "comparisons": [
+            {
+                "model": one.model,
+                "against": one.against,
+                "rows": one.rows,
+                "rows_left_out": one.left_out + one.only_theirs,
+                "fixed": None if one.fixed is None else _whole(one.fixed),
+                "broken": None if one.broken is None else _whole(one.broken),
+                "metrics": {key: _difference(difference) for key, difference in one.metrics.items()},
+            }
+            for one in result.comparisons
+        ],
+        "previous": list(map(_previous, result.previous)),
+        "findings": [
+            {"code": finding.code, "severity": finding.severity, "message": message}
+            for finding, message in zip(result.findings, messages, strict=True)
+        ],
+        "requirements": [
+            {
+                "rule": one.rule,
+                "status": one.status,
+                "value": one.value,
+                "skipped": list(one.skipped),
+                "within_noise": one.within_noise,
+                "worst": one.where,
+            }
+            for one in result.requirements
+        ],
+        "distribution": {
+            "class_shares": list(data.shares),
+            "effective_rows": data.effective_rows,
+            "score_quantiles": quantiles and {"edges": list(quantiles[0]), "shares": list(quantiles[1])},
+        },
+        "provenance": {
+            "input": data.name,
+            "sha256": result.provenance.sha256,
+            "version": result.provenance.version,
+            "created": result.provenance.created,
+            "options": result.options.stated(),
+        },
+    }
+
+
+def to_json(document: Json, indent: int | None = None) -> str:
+    return json.dumps(document, allow_nan=False, indent=indent, separators=None if indent else (",", ":"))
+
+
+def for_the_page(document: Json, room: int = LARGEST_EMBEDDED) -> str:
+    """The JSON that the HTML carries: whole if it fits, else abridged no further than it must be."""
+    for version in _ever_shorter(document):
+        text = to_json(version).replace("<", "\\u003c")
+        if len(text) <= room:
+            break
+    return text
+
+
+def _ever_shorter(document: Json) -> Iterator[Json]:
+    """Each version has the shape of the whole, with more of its lists emptied. What --previous reads goes last."""
+    yield document
+    document = document | {"abridged": True}
+    first, *others = document["models"]
+    others = [model | {"per_class": [], "slices": [], "periods": [], "confusion": None} for model in others]
+    flagged = [group for group in first["slices"] if group["flagged"]][:MOST_EMBEDDED_SLICES]
+    cuts: tuple[Json, ...] = ({}, {"slices": flagged}, {"periods": []}, {"per_class": []}, {"slices": []})
+    for cut in cuts:
+        first = first | cut
+        yield document | {"models": [first, *others]}
+
+    held, provenance = document["distribution"], document["provenance"]
+    document |= {
+        "models": [first | {"confusion": None, "top_errors": []}],
+        "columns": {},
+        "comparisons": [],
+        "previous": [],
+        "requirements": [one | {"skipped": []} for one in document["requirements"]],
+        "distribution": held | {"class_shares": [float(f"{share:.6g}") for share in held["class_shares"]]},
+        "provenance": provenance
+        | {"options": {name: value for name, value in provenance["options"].items() if not isinstance(value, list)}},
+    }
+    yield document
+    yield document | {"classes": [], "distribution": held | {"class_shares": []}}

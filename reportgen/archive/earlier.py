@@ -1,0 +1,110 @@
+"""Earlier reports, read back from the JSON that every HTML and PDF carries."""
+
+import io
+import json
+import logging
+import math
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from reportgen.errors import InputError
+from reportgen.result.result import Estimate, Metrics
+from reportgen.version import SCHEMA_VERSION
+
+ATTACHMENT = "reportgen-result.json"
+_SCRIPT = re.compile(rb'<script type="application/json" id="reportgen-result">(.*?)</script>', re.S)
+
+
+@dataclass(frozen=True)
+class Earlier:
+    name: str
+    created: str
+    rows: int
+    size: float
+    classes: list[str]
+    shares: list[float]
+    positive: str | None
+    threshold: float | None
+    metrics: Metrics
+    score_quantiles: tuple[list[float], list[float]] | None
+    options: dict[str, Any]
+
+
+def read_report(path: Path) -> Earlier:
+    try:
+        document = json.loads(_embedded_json(path))
+        if (version := document["schema_version"]) > SCHEMA_VERSION:
+            raise InputError(
+                f"{path.name} has schema version {version}, from a newer reportgen than this one, which reads up to "
+                f"version {SCHEMA_VERSION}. Upgrade reportgen."
+            )
+        if document.get("abridged") and not document["classes"]:
+            raise InputError(f"{path.name} had no room for its many classes. Give --previous the .json or .pdf report.")
+        return _from_version_1(path.name, document)
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot read {path} for --previous: {error.strerror}.") from None
+    except (ValueError, ArithmeticError, LookupError, TypeError, AttributeError, RecursionError):
+        raise InputError(
+            f"{path.name} is damaged, or is no report of reportgen's. --previous takes a .json, .html or .pdf report "
+            "as it was written; printing or converting one drops its data."
+        ) from None
+
+
+def _embedded_json(path: Path) -> bytes:
+    with path.open("rb") as stream:
+        start = stream.read(256)
+        if start.startswith(b"%PDF"):
+            return _attachment(start + stream.read())
+        # Predictions given by mistake may be larger than memory. What is stripped is any byte order mark.
+        if not start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith((b"{", b"<")):
+            raise ValueError(path)
+        content = start + stream.read()
+    return found[1] if (found := _SCRIPT.search(content)) else content
+
+
+def _attachment(content: bytes) -> bytes:
+    import pypdf
+
+    logging.getLogger("pypdf").addHandler(logging.NullHandler())
+    try:
+        return pypdf.PdfReader(io.BytesIO(content)).attachments[ATTACHMENT][0]
+    except Exception as error:  # A damaged PDF can fail anywhere in the reader.
+        raise ValueError from error
+
+
+def _number(value: Any) -> float | None:
+    if value is not None and not math.isfinite(value):
+        raise ValueError(value)
+    return value
+
+
+def _from_version_1(name: str, document: dict[str, Any]) -> Earlier:
+    model, provenance, held = document["models"][0], document["provenance"], document["distribution"]
+    quantiles = held["score_quantiles"]
+    edges, shares = ([*map(float, quantiles[key])] for key in ("edges", "shares")) if quantiles else ([], [1.0])
+    options = dict(provenance["options"])
+    whole = len(held["class_shares"]) == len(document["classes"]) and len(shares) == len(edges) + 1
+    sound = all(0 <= share < 1.001 for share in (*held["class_shares"], *shares)) and 0 < held["effective_rows"] < 1e300
+    if not (whole and sound and 0 < options.get("ci_level", 0.5) < 1 and isinstance(options.get("name", ""), str)):
+        raise ValueError(name)
+    return Earlier(
+        name=name,
+        created=datetime.fromisoformat(provenance["created"]).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        rows=int(document["rows"]["used"]),
+        size=held["effective_rows"],
+        classes=list(map(str, document["classes"])),
+        shares=list(map(float, held["class_shares"])),
+        positive=document["positive"],
+        threshold=_number(model["threshold"]),
+        metrics={
+            key: Estimate(_number(one["value"]), _number(one["low"]), _number(one["high"]))
+            for key, one in model["metrics"].items()
+        },
+        score_quantiles=(edges, shares) if quantiles else None,
+        options=options,
+    )

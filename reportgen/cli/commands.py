@@ -1,0 +1,202 @@
+"""The commands. This is the only place that prints or exits."""
+
+import inspect
+import io
+import logging
+import os
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from reportgen.cli import startup
+from reportgen.errors import InputError, ReportgenError, printable
+from reportgen.options.config import CONFIG_NAME, PROJECT_NAME, resolve_options
+from reportgen.options.table import SPECS, Options, flag
+from reportgen.version import __version__
+
+PASSED, RULE_FAILED, BAD_INPUT, OTHER_FAILURE = range(4)
+STANDARD_OUTPUT = Path("-")
+ROWS_WORTH_A_BAR = 5_000_000
+SECONDS_WORTH_A_BAR = 2
+Input = Annotated[str, typer.Argument(metavar="INPUT", help="A file or Parquet folder of predictions, or - for CSV.")]
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def _say(text: str) -> None:
+    with suppress(OSError):  # A log on a full disk must not change the exit code.
+        print(printable(text), file=sys.stderr)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"reportgen {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _reportgen(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Turn a classifier's predictions into a report that says which metric to go by, and why."""
+
+
+def _parameter(name: str) -> inspect.Parameter:
+    spec = SPECS[name]
+    names = [flag(name), *({"output": ["-o"], "quiet": ["-q"]}.get(name, []))]
+    choices = f" One of: {', '.join(spec.choices)}." if spec.choices else ""
+    option = typer.Option(*names, metavar=spec.metavar or None, help=spec.help + choices + " Repeats." * spec.many)
+    plain: Any = str if spec.kind is Path else spec.kind
+    kind = (list[plain] if spec.many else plain) | None
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option])
+
+
+def _command(work: Callable[[str, dict[str, Any]], int]) -> Callable[[str, dict[str, Any]], int]:
+    """Register a command that takes every option, and turn its errors into messages and exit codes."""
+
+    def command(source: str, **given: Any) -> None:
+        try:
+            code = work(source, {name: value for name, value in given.items() if value not in ([], ())})
+        except ReportgenError as error:
+            _say(f"Error: {error}")
+            code = BAD_INPUT if isinstance(error, InputError) else OTHER_FAILURE
+        except Exception as error:
+            code = OTHER_FAILURE
+            if os.environ.get("REPORTGEN_DEBUG"):
+                traceback.print_exc()
+            bug = "" if isinstance(error, OSError | MemoryError) else " This is a bug: REPORTGEN_DEBUG=1 shows where."
+            _say(f"Error: {type(error).__name__}: {str(error).rstrip('.')}.{bug}")
+        raise typer.Exit(code)
+
+    first = inspect.Parameter("source", inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=Input)
+    parameters = [first, *map(_parameter, SPECS)]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    app.command(work.__name__.strip("_"), help=work.__doc__)(command)
+    return work
+
+
+@contextmanager
+def _progress_bar(options: Options) -> Iterator[Callable[[str, int, int | None], None] | None]:
+    if options.quiet or not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar, began = Progress(console=Console(stderr=True), transient=True), time.monotonic()
+
+    def advance(name: str, done: int, total: int | None) -> None:
+        # Each scan gets its own task, and so its own estimate of the time left.
+        if not bar.tasks or bar.tasks[0].fields["name"] != name or done <= bar.tasks[0].completed:
+            for task in bar.task_ids:
+                bar.remove_task(task)
+            bar.add_task("", total=total, name=name)
+        bar.update(bar.task_ids[0], description=f"{name}: {done:,} rows", completed=done)
+        if (total or done) >= ROWS_WORTH_A_BAR or time.monotonic() - began >= SECONDS_WORTH_A_BAR:
+            bar.start()
+
+    try:
+        yield advance
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+
+
+@_command
+def _build(source: str, given: dict[str, Any]) -> int:
+    """Write a report: report.html, unless -o says otherwise.
+
+    Exits 0 when it is written, 1 when it is written and a --require rule fails, 2 on bad input, and 3 otherwise.
+    """
+    from reportgen.render.files import check_outputs, inputs_of, write_whole
+
+    options = resolve_options(given, Path())
+    outputs = options.output or (Path("report.html"),)
+    files = [path for path in outputs if path != STANDARD_OUTPUT]
+    check_outputs(files, inputs_of(source, options))
+    with startup.head_start({path.suffix.lower() for path in files}, options) as draw:
+        from reportgen.pipeline import run
+        from reportgen.render.house_style import read_house_style
+        from reportgen.render.report import Report
+
+        style = read_house_style(options)
+        with _progress_bar(options) as progress:
+            report = Report(run(source, options, progress), style, draw)
+        summary = report.summary(files, options.quiet)
+        write_whole({path: report.as_bytes(path.suffix) for path in files})
+    if STANDARD_OUTPUT in outputs:
+        sys.stdout.buffer.write(report.as_bytes(".json"))
+        sys.stdout.buffer.flush()
+    if summary:
+        _say(summary)
+    for warning in report.warnings:
+        _say(f"Warning: {warning}")
+    return PASSED if report.result.passed else RULE_FAILED
+
+
+@_command
+def _inspect(source: str, given: dict[str, Any]) -> int:
+    """Show how the input would be read, without writing a report."""
+    from reportgen import pipeline
+    from reportgen.render.inspection import inspection
+
+    options = resolve_options(given, Path())
+    with startup.head_start((), options), _progress_bar(options) as progress:
+        data, threshold = pipeline.inspect(source, options, progress)
+    print(printable(inspection(data, threshold, options)), flush=True)
+    return PASSED
+
+
+@_command
+def _init(source: str, given: dict[str, Any]) -> int:
+    """Write a commented reportgen.toml for the input.
+
+    It holds the columns that were found and the options given here. --config names another file to write.
+    """
+    from reportgen import pipeline
+    from reportgen.guidance.rules import parse_rule
+    from reportgen.render.files import write_whole
+    from reportgen.render.inspection import configuration
+
+    target = Path(given.pop("config", None) or CONFIG_NAME)
+    if target.exists():
+        raise InputError(f"{target} already exists, and is left as it is. Remove it, or name another with --config.")
+    if target.name == PROJECT_NAME:
+        raise InputError(f"init writes a file of its own. Copy its lines under [tool.reportgen] in {PROJECT_NAME}.")
+    # A reportgen.toml hides the [tool.reportgen] beside it, so it takes over those options and rules.
+    options = resolve_options(given, target.parent if target.name == CONFIG_NAME else None)
+    for rule in options.require:
+        parse_rule(rule, options)
+    with startup.head_start((), options), _progress_bar(options) as progress:
+        data, _ = pipeline.inspect(source, options, progress)
+    write_whole({target: configuration(data, replace(options, quiet=False), target.parent).encode()})
+    if not options.quiet:
+        _say(f"Wrote {target}")
+    return PASSED
+
+
+def main() -> None:
+    startup.tune_process()
+    # Unwinding removes drafts and spooled input when a scheduler stops the run.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Its remarks about its font cache would make cron send mail.
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="reportgen")
+    finally:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            try:
+                stream.flush()
+            except OSError:  # Python would try again as it exits, and turn the exit code into 120.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

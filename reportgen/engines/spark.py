@@ -1,0 +1,245 @@
+"""The engine for Spark: executors run the counting function through mapInArrow, and only its results come back."""
+
+import os
+import pickle
+import re
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
+from pathlib import PurePosixPath
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+import pyarrow as pa
+
+from reportgen.errors import InputError, ReportgenError, quote
+from reportgen.load.formats.opening import FORMATS
+from reportgen.load.source import BadValue, IdCheck, Partial, chunk_rows, no_rows, refuse_twin_columns, repeated_key
+
+HEAD_ROWS = 1000
+MOST_RESULTS = 16
+"""Executors add the partitions' results up to at most this many, and the driver adds those."""
+PIECE_BYTES = 4 << 20
+"""A result travels in pieces, since Spark holds each value whole, several times over."""
+_PIECES = "part int, piece int, content binary"
+_UNREADABLE = (
+    *("PATH_NOT_FOUND", "UNABLE_TO_INFER_SCHEMA", "FAILED_READ_FILE", "CANNOT_READ_FILE", "CANNOT_MERGE"),
+    "PARQUET_TYPE_",
+)
+INSTALL = 'Spark needs the optional extra. In a clone of reportgen, run: pip install ".[spark]"'
+
+
+def open_spark(data: Any, cleanup: ExitStack) -> "SparkEngine":
+    try:
+        from pyspark.errors import PySparkException
+        from pyspark.sql import SparkSession
+    except ImportError:
+        raise ReportgenError(INSTALL) from None
+    # pyspark warns about pandas 3 on every Arrow call, though nothing here passes through pandas.
+    cleanup.enter_context(warnings.catch_warnings())
+    warnings.filterwarnings("ignore", module="pyspark")
+    if hasattr(data, "mapInArrow"):
+        return SparkEngine(data, "Spark table")
+    if not isinstance(data, str | os.PathLike) or str(data) == "-":
+        raise InputError("The Spark engine takes a Spark frame or the path of Parquet data.")
+
+    name = PurePosixPath(urlsplit(str(data)).path).name or "input"
+    if FORMATS.get(PurePosixPath(name.removesuffix(".gz")).suffix.lower(), "Parquet") != "Parquet":
+        raise InputError(
+            f"--engine spark reads Parquet, not {name}. Load it in Spark and pass the frame to evaluate()."
+        )
+    session = SparkSession.getActiveSession()
+    if session is None:
+        try:
+            session = SparkSession.builder.appName("reportgen").getOrCreate()
+        except PySparkException as error:
+            raise ReportgenError(f"Spark did not start ({_first_line(error)}). It needs Java 17 or later.") from None
+        cleanup.callback(session.stop)
+        context = getattr(session, "sparkContext", None)
+        if context and context.master.startswith("local") and "PYSPARK_PYTHON" not in os.environ:
+            context.pythonExec = sys.executable  # Not the python3 on the PATH, which may lack reportgen.
+    with _reading(name):
+        return SparkEngine(session.read.option("mergeSchema", "true").parquet(str(data)), name)
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().splitlines()[0][:300]
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ReportgenError:
+        raise
+    except Exception as error:
+        text = str(error)
+        if module := re.search(r"ModuleNotFoundError: No module named ('.+?')", text):
+            raise ReportgenError(
+                f"Spark's executors cannot import {module[1]}. Install reportgen on every node, and set "
+                "PYSPARK_PYTHON to the Python that has it."
+            ) from None
+        if cause := next((line for line in text.splitlines() if any(mark in line for mark in _UNREADABLE)), None):
+            raise InputError(f"Spark cannot read {name}: {cause[cause.find('[') :][:400]}") from None
+        if type(error).__module__.startswith(("py4j", "pyspark")) and type(error).__name__ != "PythonException":
+            raise ReportgenError(f"Spark failed on {name}: {' '.join(text.splitlines()[:2])[:500]}") from error
+        raise
+
+
+class SparkEngine:
+    def __init__(self, frame: Any, name: str) -> None:
+        self.name, self.columns = name, list(frame.columns)
+        self.notes: dict[str, str] = {}
+        # Numbered names keep dots, backticks and Spark's disregard of case out of the way.
+        self._frame = frame.toDF(*(f"c{place}" for place in range(len(self.columns))))
+
+    def sha256(self) -> None:
+        return None
+
+    def _select(self, columns: Sequence[str]) -> tuple[Any, list[str]]:
+        names = list(dict.fromkeys(columns))
+        refuse_twin_columns(self.name, self.columns, names)
+        return self._frame.select(*(f"c{self.columns.index(name)}" for name in names)), names
+
+    def head(self, columns: Sequence[str]) -> pa.Table:
+        frame, names = self._select(columns)
+        with _reading(self.name):
+            # As one partition it is read only as far as needed; otherwise every file would be opened.
+            return frame.coalesce(1).limit(HEAD_ROWS).toArrow().rename_columns(names)
+
+    def fold(self, count: Callable[[pa.Table], Partial], columns: Sequence[str], task: str) -> Partial:
+        frame, names = self._select(columns)
+        counted = frame.mapInArrow(partial(_count_partition, count, names, self.name), _PIECES)
+        added = _in_order(counted).mapInArrow(_add_groups, _PIECES)
+        with _reading(self.name):
+            # toLocalIterator runs one partition at a time, so the work must lie before a shuffle.
+            total = _add(_receive(_in_order(added).toLocalIterator()))
+        if isinstance(total, InputError):
+            raise total
+        if total is None:
+            raise no_rows(self.name)
+        return total
+
+    def join(self, other: Self, renamed: dict[str, str], keys: tuple[str, str] | None) -> int:
+        if keys is None:
+            raise InputError("Spark keeps no order of rows, so --compare-file needs --id to match them.")
+        left, right = self._keyed(keys[0]), other._keyed(keys[1])
+        added = {f"c{other.columns.index(old)}": f"c{len(self.columns) + at}" for at, old in enumerate(renamed)}
+        right = right.select("key", *(right[old].alias(new) for old, new in added.items()))
+        with _reading(other.name):
+            spare, rows = right.join(left, "key", "left_anti").count(), right.count()
+        if spare == rows:
+            raise InputError(f"{self.name} and {other.name} share no value of {quote(keys[0])}. Check --id.")
+        self._frame = left.join(right, "key", "left").drop("key")
+        self.columns = self.columns + list(renamed.values())
+        return int(spare)
+
+    def _keyed(self, column: str) -> Any:
+        """The frame with its ids as text, spelt as identifiers() spells them."""
+        from pyspark.sql import functions
+
+        ids = self._frame[place := f"c{self.columns.index(column)}"]
+        kind = dict(self._frame.dtypes)[place]
+        if kind == "binary":
+            text = functions.lower(functions.hex(ids))
+        elif kind in ("float", "double"):  # Spark spells ten million as 1.0E7.
+            whole = ids.try_cast("long")
+            text = functions.when(whole == ids, whole.cast("string")).when(~functions.isnan(ids), ids.cast("string"))
+        else:
+            text = functions.regexp_replace(ids.cast("string"), r"^\s+|\s+$", "")
+        key = functions.nullif(functions.regexp_replace(text, r"^(\d+)\.0$", "$1"), functions.lit(""))
+        keyed = self._frame.withColumn("key", key)
+        with _reading(self.name):
+            twice = keyed.dropna(subset="key").groupBy("key").count().where("count > 1").first()
+        if twice:
+            raise repeated_key(self.name, column, twice.key)
+        return keyed
+
+    def check_ids(self, ids_of: Callable[[pa.Table], pa.Table], columns: Sequence[str]) -> IdCheck:
+        from pyspark.sql import functions
+
+        frame, names = self._select(columns)
+        marked = frame.mapInArrow(partial(_mark_ids, ids_of, names), "id string, train long")
+        by_id = marked.groupBy("id").agg(
+            functions.expr("sum(1 - train) evaluated"), functions.expr("sum(train) trained")
+        )
+        with _reading(self.name):
+            totals = by_id.selectExpr("count_if(evaluated > 1)", "count_if(evaluated > 0 and trained > 0)").first()
+        return IdCheck(*map(int, totals))
+
+
+def _in_order(pieces: Any) -> Any:
+    """A fixed order of addition gives the same digits on every run."""
+    grouped = pieces.withColumn("group", pieces.part % MOST_RESULTS).repartition("group")
+    return grouped.sortWithinPartitions("group", "part", "piece").drop("group")
+
+
+def _tables(batches: Iterable[pa.RecordBatch], names: list[str]) -> Iterator[pa.Table]:
+    """Spark's batches are small, so several are counted at a time."""
+    waiting, size = [], 0
+    for batch in batches:
+        waiting.append(batch)
+        size += batch.nbytes
+        if size >= 8 * chunk_rows(1):
+            yield pa.Table.from_batches(waiting).rename_columns(names)
+            waiting, size = [], 0
+    if any(map(len, waiting)):
+        yield pa.Table.from_batches(waiting).rename_columns(names)
+
+
+def _add(results: Iterable[Any]) -> Any:
+    """Bad input travels back as a value. Raised on an executor, Spark would retry it and bury it in a stack trace."""
+    total = None
+    try:
+        for result in results:
+            if isinstance(result, InputError):
+                return result
+            if total is None:
+                total = result
+            else:
+                total.merge(result)
+    except InputError as error:
+        return error
+    return total
+
+
+def _send(total: Any, part: int) -> Iterator[pa.RecordBatch]:
+    content = b"" if total is None else pickle.dumps(total)
+    schema = pa.schema({"part": pa.int32(), "piece": pa.int32(), "content": pa.binary()})
+    for piece, start in enumerate(range(0, len(content), PIECE_BYTES)):
+        yield pa.record_batch([[part], [piece], [content[start : start + PIECE_BYTES]]], schema=schema)
+
+
+def _receive(pieces: Iterable[Any]) -> Iterator[Any]:
+    # The results come from this same program, run by the user's own executors.
+    for _, of_one in groupby(pieces, itemgetter("part")):
+        yield pickle.loads(b"".join(piece["content"] for piece in of_one))
+
+
+def _count_partition(
+    count: Callable[[pa.Table], Any], names: list[str], name: str, batches: Iterable[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    from pyspark import TaskContext
+
+    try:
+        total = _add(map(count, _tables(batches, names)))
+    except BadValue as bad:
+        total = bad.at(name)
+    yield from _send(total, TaskContext.get().partitionId())
+
+
+def _add_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    pieces = (piece for batch in batches for piece in batch.to_pylist())
+    for group, of_group in groupby(pieces, lambda piece: piece["part"] % MOST_RESULTS):
+        yield from _send(_add(_receive(of_group)), group)
+
+
+def _mark_ids(
+    ids_of: Callable[[pa.Table], pa.Table], names: list[str], batches: Iterable[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    for table in _tables(batches, names):
+        yield from ids_of(table).to_batches()

@@ -1,0 +1,1 @@
+"""The findings. A rule gives a code, a severity and the numbers behind it; the sentences are in templates/."""

@@ -1,0 +1,1 @@
+"""Arrow columns of any type to labels, numbers, lists and dates."""

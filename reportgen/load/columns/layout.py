@@ -1,0 +1,233 @@
+"""Settling one file's truth, classes, positive class and model, with the reason for each choice."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.errors import InputError, did_you_mean, listing, quote
+from reportgen.load.cells.values import spelling
+from reportgen.load.columns import probes
+from reportgen.load.columns.groups import settle_split
+from reportgen.load.columns.roles import Role, Roles, find_roles
+from reportgen.load.columns.score_columns import Binding, bind_scores, check_scored_classes, score_kind
+from reportgen.load.conventions import CONVENTIONS, plain_name
+from reportgen.load.labels.classes import Labels, ordered, read_labels, stated_classes
+from reportgen.load.labels.spellings import ClassFinder, Coded, conventional_positive, partner
+from reportgen.load.plan.plan import Model
+from reportgen.load.survey import Survey
+from reportgen.options.table import Options
+
+DEFAULT_THRESHOLD = 0.5
+FEWEST_CONFIDENCES = 20
+
+
+@dataclass(frozen=True)
+class Layout:
+    classes: list[str]
+    truth: Labels
+    pred: Labels | None
+    binding: Binding | None
+    kind: str | None
+    split: Coded | None
+    roles: dict[str, Role]
+    why: dict[str, str]
+    """The reason for the positive class and for the kind of score."""
+    missing_words: list[str]
+
+    def model(self, name: str, threshold: float | None, classes: list[str] | None = None) -> Model:
+        classes = classes or self.classes
+        scores = self.binding.scores(classes, self.kind or "") if self.binding else None
+        if scores is None or len(classes) > 2:
+            threshold = None
+        elif threshold is None and self.pred is None and self.kind == "probability":
+            threshold = DEFAULT_THRESHOLD
+        elif threshold is None and self.pred is None and scores.contrast:
+            threshold = 0.0
+        needs_pred = threshold is None or self.kind == "confidence"
+        return Model(name, self.pred.coded(classes) if self.pred and needs_pred else None, scores, threshold)
+
+
+def settle_layout(survey: Survey, options: Options) -> Layout:
+    name = survey.engine.name
+    roles = find_roles(survey, options)
+    truth, pred, missing = read_labels(survey, roles, options)
+    stated = stated_classes(options)
+    seen = stated or ordered(label for labels in (truth, pred) if labels for label in labels.classes.values())
+    binding = bind_scores(survey, roles, truth, pred, seen, options)
+    if pred is None and binding is None:
+        raise InputError(
+            f"{name} has no column that is clearly a prediction or a score. Its columns are "
+            f"{listing(survey.engine.columns, 30)}. Name one with --pred or --score."
+        )
+    split = settle_split(survey, options.split) if options.split else None
+    # At a stated threshold the scores decide, so a gap in the prediction column costs no row.
+    overruled = options.threshold is not None and binding and score_kind(survey, binding, options)[0] != "confidence"
+    labelled = [truth] if pred is None or overruled else [truth, pred]
+    true_cases, classes = _classes_in_use(survey, labelled, binding, split, seen, options)
+
+    kind, why = None, {}
+    if binding:
+        with_gaps = [labels.coded(seen) for labels in labelled if _has_gaps(survey, labels)]
+        kind, why["score_kind"] = score_kind(survey, binding, options, with_gaps)
+        if not _scores_fit(survey, binding, kind, pred, classes, options):
+            binding, kind, why = None, None, {}
+            true_cases, classes = _classes_in_use(survey, labelled, None, split, seen, options)
+        elif binding.contrast and kind == "margin":
+            why["score_kind"] = "contrast"
+    if len(classes) == 2:
+        positive, why["positive"] = _positive(survey, classes, true_cases, pred, binding, kind, options)
+        classes = sorted(classes, key=lambda label: label == positive)
+    elif options.positive is not None:
+        raise InputError(f"--positive is for two classes, but {name} has {len(classes):,}: {listing(classes)}.")
+    return Layout(classes, truth, pred, binding, kind, split, _roles_in_use(roles, binding), why, missing)
+
+
+def _roles_in_use(roles: Roles, binding: Binding | None) -> dict[str, Role]:
+    found = {"truth": roles.truth, "pred": roles.pred, "score": binding.role if binding else None}
+    return {name: role for name, role in found.items() if role}
+
+
+def _has_gaps(survey: Survey, labels: Labels) -> bool:
+    return len(survey.labels(labels.column).labels or ()) > len(labels.classes)
+
+
+def _classes_in_use(
+    survey: Survey,
+    labelled: list[Labels],
+    binding: Binding | None,
+    split: Coded | None,
+    seen: list[str],
+    options: Options,
+) -> tuple[dict[str, float], list[str]]:
+    true_cases, in_use = _labels_in_use(survey, labelled, binding, split, seen, options)
+    classes = stated_classes(options) or ordered([*in_use, *(binding.labels if binding else ())])
+    return true_cases, ordered([*classes, _second_class(classes[0], seen, options)]) if len(classes) == 1 else classes
+
+
+def _labels_in_use(
+    survey: Survey,
+    labelled: list[Labels],
+    binding: Binding | None,
+    split: Coded | None,
+    seen: list[str],
+    options: Options,
+) -> tuple[dict[str, float], list[str]]:
+    """The true cases of each class, and the classes that occur, on the rows that will be evaluated."""
+    size_columns = {name: whole for name, whole in ((options.weight, False), (options.count, True)) if name}
+    gaps = any(_has_gaps(survey, labels) for labels in labelled)
+    gaps = gaps or any(survey.numbers(column).blanks for column in (binding.role.columns if binding else ()))
+    if not (gaps or split or size_columns):
+        true_cases = dict.fromkeys(seen, 0.0)
+        rows = survey.labels(labelled[0].column).labels or Counter[str]()
+        for text, label in labelled[0].classes.items():
+            true_cases[label] += rows[text]
+        return true_cases, [label for labels in labelled for label in labels.classes.values()]
+    scores = binding.scores(binding.labels) if binding else None
+    cases = probes.cases_by_label(survey, [labels.coded(seen) for labels in labelled], scores, split, size_columns)
+    if not cases.any():
+        raise InputError(
+            f"{survey.engine.name} has no rows left to evaluate: each has a missing truth, prediction or score, "
+            "a count or weight of 0, or is set aside by --split."
+        )
+    return dict(zip(seen, cases[0], strict=False)), [seen[code] for code in np.flatnonzero(cases.any(axis=0))]
+
+
+def _second_class(only: str, seen: list[str], options: Options) -> str:
+    if len(seen) == 2:
+        return seen[1 - seen.index(only)]
+    if options.positive is not None and ClassFinder([only])(options.positive) is None:
+        return spelling(options.positive)
+    return partner(only) or f"not {only}"
+
+
+def _scores_fit(
+    survey: Survey, binding: Binding, kind: str, pred: Labels | None, classes: list[str], options: Options
+) -> bool:
+    """False for a lone score that happens to stand beside multiclass labels. An error for any other misfit."""
+    place = f"{survey.engine.name}, column {quote(binding.role.column)}"
+    if kind == "confidence":
+        if pred is None or len(binding.labels) > 1:
+            raise InputError(
+                f"{place}: --score-kind confidence needs one score column and the predicted labels. "
+                "Name all three with --truth, --pred and --score."
+            )
+        return True
+    if len(classes) > 2 and not binding.labels:
+        if pred is not None and not options.score and not options.score_kind:
+            return False
+        raise InputError(
+            f"{place} is a single score, but there are {len(classes):,} classes: {listing(classes)}. Give one --score "
+            "for each class; or, if it is the score of the predicted class, pass --pred and --score-kind confidence. "
+            "If a label marks a missing value, name it with --missing."
+        )
+    if len(binding.labels) > 1 or len(classes) > 2:
+        check_scored_classes(survey, len(classes))
+        if unscored := [label for label in classes if label not in binding.labels]:
+            raise InputError(
+                f"{survey.engine.name} has scores for {listing(binding.labels)} but none for {listing(unscored)}. "
+                "Add them with --score CLASS=COL, or evaluate the labels alone by naming --pred. "
+                "If a label marks a missing value, name it with --missing."
+            )
+        if unlisted := [label for label in binding.labels if label not in classes]:
+            raise InputError(f"{survey.engine.name} has scores for {listing(unlisted)}, which --class does not list.")
+    elif not binding.labels and not binding.is_list and not options.score_kind:
+        _refuse_possible_confidences(survey, binding.role.column, pred, classes, place)
+    return True
+
+
+def _refuse_possible_confidences(
+    survey: Survey, column: str, pred: Labels | None, classes: list[str], place: str
+) -> None:
+    profile = survey.numbers(column)
+    by_name = any(row.confidence and row.score == plain_name(column) and not row.label_prefix for row in CONVENTIONS)
+    if (profile.numbers < FEWEST_CONFIDENCES and not by_name) or profile.low < 0.5 or profile.high > 1:
+        return
+    if pred is not None:
+        by_prediction = probes.scores_by_prediction(survey, pred.coded(classes), column)
+        only_positive = set(pred.classes.values()) == {conventional_positive(classes)}
+        if by_prediction.separates() or only_positive:
+            return
+    raise InputError(
+        f"{place}: every score lies within 0.5 to 1, so it may be the confidence in the predicted class and not the "
+        "probability of the positive one. Pass --score-kind confidence (with --truth, --pred and --score), or "
+        "--score-kind probability."
+    )
+
+
+def _positive(
+    survey: Survey,
+    classes: list[str],
+    true_cases: dict[str, float],
+    pred: Labels | None,
+    binding: Binding | None,
+    kind: str | None,
+    options: Options,
+) -> tuple[str, str]:
+    name, conventional = survey.engine.name, conventional_positive(classes)
+    lone = binding.role.column if binding and not binding.labels and kind != "confidence" else None
+    if options.positive is not None:
+        if (positive := ClassFinder(classes)(options.positive)) is None:
+            raise InputError(
+                f"--positive {quote(options.positive)} is no class of {name}, which has {listing(classes)}."
+                + did_you_mean(options.positive, classes)
+            )
+        if lone and conventional not in (None, positive):
+            raise InputError(
+                f"{name}, column {quote(lone)} is by convention the score of class {quote(conventional)}, but "
+                f"--positive is {quote(positive)}. Say whose score it is with --score CLASS=COL, such as "
+                f"--score {conventional}={lone}."
+            )
+        return positive, "named"
+    if binding and len(binding.labels) == 1:
+        return binding.labels[0], "score_name"
+    if conventional is not None:
+        return conventional, "convention"
+    if lone is None:
+        return min(reversed(classes), key=lambda label: true_cases.get(label, 0)), "rarer"
+    if pred and (rising := probes.scores_by_prediction(survey, pred.coded(classes), lone).rises_with()) is not None:
+        return classes[rising], "rises"
+    raise InputError(
+        f"{name}, column {quote(lone)}: nothing tells whether a high score means {quote(classes[0])} or "
+        f"{quote(classes[1])}. Name that class with --positive."
+    )

@@ -1,0 +1,190 @@
+"""Which score columns count, which class each belongs to, and what kind of score they hold."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from reportgen.errors import InputError, listing, quote
+from reportgen.load.cells.values import NUMBER, spelling
+from reportgen.load.columns import probes
+from reportgen.load.columns.roles import Role, Roles, named_scores, only_one
+from reportgen.load.conventions import labels_named_by
+from reportgen.load.labels.classes import Labels, stated_classes
+from reportgen.load.labels.spellings import ClassFinder, Coded, natural_order
+from reportgen.load.plan.plan import OVERSHOOT, Scores, sum_tolerance
+from reportgen.load.survey import Ask, Profile, Survey
+from reportgen.options.table import Options
+
+MOST_SCORED_CLASSES = 2000
+LIST_AGREEMENT = 0.95
+
+
+@dataclass(frozen=True)
+class Binding:
+    """Score columns and their classes. A lone score names none; a list column has one for each place."""
+
+    role: Role
+    labels: tuple[str, ...] = ()
+    is_list: bool = False
+    contrast: bool = False
+
+    def scores(self, classes: Sequence[str], kind: str = "margin") -> Scores:
+        """How to read them, in the order of these classes."""
+        contrast = self.contrast and kind == "margin"
+        if len(self.labels) <= 1:
+            of_negative = len(classes) == 2 and self.labels == (classes[0],)
+            return Scores(self.role.columns, kind, (0,) if self.is_list else (), of_negative)
+        if self.is_list:
+            return Scores(self.role.columns, kind, tuple(map(self.labels.index, classes)), contrast=contrast)
+        column_of = dict(zip(self.labels, self.role.columns, strict=True))
+        return Scores(tuple(column_of[label] for label in classes), kind, contrast=contrast)
+
+
+def bind_scores(
+    survey: Survey, roles: Roles, truth: Labels, pred: Labels | None, classes: list[str], options: Options
+) -> Binding | None:
+    if options.score:
+        return _bind_named(survey, pred, classes, options)
+    families = [
+        bound
+        for family, convention in roles.families
+        if (bound := _bind_family(survey, Role(tuple(family), "name", convention), list(family.values()), classes))
+    ]
+    lone = [
+        role for role in roles.lone_scores if len(classes) <= 2 or not families or survey.numbers(role.column).width
+    ]
+    chosen = only_one(survey.engine, [*(bound.role for bound in families), *lone], "scores", "--score")
+    if families:
+        return _with_contrast(survey, families[0], options)
+    if chosen:
+        return bind_lone(survey, chosen, pred, classes, options)
+    return None if options.pred else _bind_bare_names(survey, roles.spare, truth, classes)
+
+
+def _bind_named(survey: Survey, pred: Labels | None, classes: list[str], options: Options) -> Binding:
+    named, find = named_scores(survey.engine, options), ClassFinder(classes)
+    role = Role(tuple(named), "named")
+    labels = []
+    for column, stated in named.items():
+        if stated is not None and find(stated) is None and len(named) == 1 and len(classes) > 1:
+            raise InputError(f"--score names the class {quote(stated)}, but the classes are {listing(classes)}.")
+        tails = [column[mark.end() :] for mark in re.finditer(r"[ ._:]", column)] if len(named) > 1 else []
+        labels.append(find(*labels_named_by(column), *tails) if stated is None else find(stated) or spelling(stated))
+    if len(named) == 1 and (labels[0] is None or survey.numbers(role.column).width):
+        return bind_lone(survey, role, pred, classes, options)
+    if set(classes) <= set(labels):  # The other columns are for classes that this test set lacks.
+        labels = [label or spelling(labels_named_by(column)[-1]) for label, column in zip(labels, named, strict=True)]
+    if None in labels or len(set(labels)) < len(labels):
+        unclear = [column for column, label in zip(named, labels, strict=True) if not label or labels.count(label) > 1]
+        raise InputError(
+            f"{survey.engine.name}: nothing tells which of the classes {listing(classes)} each of {listing(unclear)} "
+            "is for. Say so with --score CLASS=COL. To add a second model, use --compare."
+        )
+    return _with_contrast(survey, Binding(role, tuple(map(str, labels))), options)
+
+
+def _bind_family(survey: Survey, role: Role, names: list[str], classes: list[str]) -> Binding | None:
+    find = ClassFinder(classes)
+    numeric = {
+        column: name
+        for column, name in zip(role.columns, names, strict=True)
+        if survey.numbers(column).is_numeric or (survey.numbers(column).garbled and find(name))
+    }
+    bound = {column: label for column, name in numeric.items() if (label := find(name)) is not None}
+    means = {column: survey.numbers(column).mean for column in numeric}
+
+    def gap(columns: dict[str, str]) -> float:
+        return abs(sum(means[column] for column in columns) - 1)
+
+    # p_value is no class's score, but p_fox is, though no fox occurs, if the columns add up to 1 with it.
+    all_probabilities = all(survey.numbers(column).high <= 1 + OVERSHOOT for column in numeric)
+    if len(numeric) > 1 and all_probabilities and gap(numeric) <= min(sum_tolerance(len(numeric)), gap(bound)):
+        if not bound:
+            raise InputError(
+                f"{survey.engine.name}: {listing(numeric)} look like scores, but their names are not the classes, "
+                f"{listing(classes)}. Say which is which with --score CLASS=COL, or leave them out by naming --pred."
+            )
+        bound = {column: bound.get(column, spelling(name)) for column, name in numeric.items()}
+    # Numbers that run on past the classes count something else: features p1 to p4, or one score for each fold.
+    elif sum(name.isdecimal() for column, name in numeric.items() if column not in bound) >= len(bound):
+        return None
+    if len(set(bound.values())) < len(bound):
+        raise InputError(f"{survey.engine.name}: two of {listing(bound)} are for one class. Choose with --score.")
+    # A column such as pred_1 that holds only 0 and 1 is more likely a model's labels than class 1's scores.
+    if not bound or (len(bound) == 1 and not survey.numbers(next(iter(bound))).fractional and len(numeric) > 1):
+        return None
+    return Binding(replace(role, columns=tuple(bound)), tuple(bound.values()))
+
+
+def _bind_bare_names(survey: Survey, spare: list[str], truth: Labels, classes: list[str]) -> Binding | None:
+    find = ClassFinder(classes)
+    by_class = {find(column): column for column in sorted(spare, key=lambda column: column in classes)}
+    if len(classes) < 2 or not set(classes) <= set(by_class):
+        return None
+    columns = [by_class[label] for label in classes]
+    if not probes.are_class_probabilities(survey, truth.coded(classes), columns):
+        return None
+    survey.prepare(Ask(column, numbers=True) for column in columns)
+    return Binding(Role(tuple(columns), "class_names"), tuple(classes))
+
+
+def bind_lone(survey: Survey, role: Role, pred: Labels | None, classes: list[str], options: Options) -> Binding:
+    width = survey.numbers(role.column).width
+    if width <= 1:
+        return Binding(role, is_list=width == 1)
+    check_scored_classes(survey, width)
+    numbered = list(map(str, range(width)))
+    order = stated_classes(options)
+    if not order and set(classes) <= set(numbered):
+        order = numbered
+        if pred and "0" not in classes and len(classes) > 1:  # The model's classes may as well start at 1.
+            from_zero = Binding(role, tuple(order), is_list=True).scores(order)
+            agreement = probes.share_predicted_by_largest(survey, pred.coded(order), from_zero)
+            order = order if agreement >= LIST_AGREEMENT else []
+    if not order and set(classes) <= {"False", "True"}:
+        order = ["False", "True"]
+    if not order and pred and len(classes) == width:
+        numeric = all(re.match(NUMBER, label) for label in classes)
+        in_sorted_order = Binding(role, tuple(sorted(classes, key=natural_order if numeric else str)), is_list=True)
+        agreement = probes.share_predicted_by_largest(survey, pred.coded(classes), in_sorted_order.scores(classes))
+        order = list(in_sorted_order.labels) if agreement >= LIST_AGREEMENT else []
+    if len(order) != width:
+        raise InputError(
+            f"{survey.engine.name}, column {quote(role.column)} holds {width} scores on each row, and nothing tells "
+            f"which is for which of the classes {listing(classes)}. List all {width} in the model's order with --class "
+            "(in Python, classes=model.classes_)."
+        )
+    return _with_contrast(survey, Binding(role, tuple(order), is_list=True), options)
+
+
+def _with_contrast(survey: Survey, binding: Binding, options: Options) -> Binding:
+    """Of two logits, neither ranks the rows alone. Of two scores with a fixed sum, such as percentages, each does."""
+    if len(binding.labels) != 2 or score_kind(survey, binding, options)[0] != "margin":
+        return binding
+    sums = probes.row_sums(survey, binding.scores(binding.labels))
+    return replace(binding, contrast=sums.high - sums.low > 2 * sum_tolerance(2) * abs(sums.mean) + 1e-6)
+
+
+def check_scored_classes(survey: Survey, classes: int) -> None:
+    if classes > MOST_SCORED_CLASSES:
+        raise InputError(
+            f"{survey.engine.name} has scores for {classes:,} classes, and the limit is {MOST_SCORED_CLASSES:,}. "
+            "Evaluate the labels alone by naming --pred."
+        )
+
+
+def score_kind(survey: Survey, binding: Binding, options: Options, labelled: Sequence[Coded] = ()) -> tuple[str, str]:
+    """The kind of score, and why. A row with no label in one of `labelled`, such as a row of totals, has no say."""
+    if options.score_kind:
+        return options.score_kind, "named"
+    convention = binding.role.convention
+    if convention and convention.confidence and not binding.labels:
+        return "confidence", "layout"
+    within = all(_within_0_to_1(survey.numbers(column)) for column in binding.role.columns)
+    if not within and labelled:
+        within = _within_0_to_1(probes.scores_on_labelled_rows(survey, binding.scores(binding.labels), labelled))
+    return "probability" if within else "margin", "range"
+
+
+def _within_0_to_1(profile: Profile) -> bool:
+    return max(profile.high - 1, -profile.low) <= OVERSHOOT + 1e-7

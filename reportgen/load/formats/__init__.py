@@ -1,0 +1,1 @@
+"""Bytes or Python objects to Arrow tables, one module to a format."""

@@ -1,0 +1,107 @@
+"""Data frames, dicts of arrays and Arrow streams."""
+
+from collections.abc import Iterator, Mapping, Sequence, Set
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.errors import InputError, quote
+from reportgen.load.cells.values import spelling, without_dictionary, workable
+from reportgen.load.formats.columnar import FeatherSource
+from reportgen.load.source import Chunk, Source, TableSource
+
+IN_MEMORY = "in-memory table"
+
+
+def array_from(values: Any) -> pa.Array:
+    """Python values as a column. A mix of types becomes text, which every role can read."""
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
+        return pa.array(list(map(_text_of, values)), pa.string())
+
+
+def _text_of(value: Any) -> str:
+    if type(value).__name__ == "NAType":
+        return ""
+    if not isinstance(value, np.generic) and hasattr(value, "tolist"):  # A tensor, or an array in a cell.
+        value = value.tolist()
+    return spelling(value).encode(errors="backslashreplace").decode()
+
+
+class ColumnsSource(Source):
+    """A pandas frame or a dict of arrays. Only the columns in use are converted."""
+
+    kept_bytes = 0
+
+    def __init__(self, data: Any) -> None:
+        named = list(_named_columns(data))
+        self.name, self.notes = IN_MEMORY, {}
+        self.columns = [name for name, _ in named]
+        self._values, self._converted = dict(named), dict[str, pa.Array]()
+        if len({len(values) for _, values in named}) > 1:
+            lengths = ", ".join(f"{quote(name)} has {len(values):,}" for name, values in named)
+            raise InputError(f"The columns differ in length: {lengths}. Pass one value for each row in all of them.")
+        self.rows = len(named[0][1]) if named else 0
+
+    def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
+        for name in set(columns) - set(self._converted):
+            self._converted[name] = _column_from(self._values[name], name)
+        return TableSource(self.name, pa.table({name: self._converted[name] for name in columns})).chunks(columns)
+
+
+def _named_columns(data: Any) -> Iterator[tuple[str, Any]]:
+    for name, values in data.items():
+        if isinstance(values, str | Mapping | Set) or not hasattr(values, "__len__") or not getattr(values, "ndim", 1):
+            raise InputError(
+                f"Column {quote(name)} holds a single {type(values).__name__}. Expected one value for each row, "
+                "in a list or an array."
+            )
+        inner = list(getattr(values, "column_names", None) or getattr(values, "columns", ()))
+        if len(inner) > 1 and any(label not in (at, f"column_{at}") for at, label in enumerate(inner)):
+            # A frame's names say which class each score is for, where their order may not.
+            yield from ((f"{name}.{label}", values[label]) for label in inner)
+        else:
+            yield str(name), values
+
+
+def _column_from(values: Any, name: str) -> pa.Array:
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return values
+    if isinstance(values, list | tuple):
+        return array_from(values)
+    if hasattr(values, "iloc") and values.ndim == 1:
+        return array_from(_spelt_out(values))
+    if type(values).__name__ == "Series" and hasattr(values, "__arrow_c_stream__"):
+        return pa.chunked_array(values)
+    grid = values if isinstance(values, np.ma.MaskedArray) else np.asarray(values)
+    if grid.ndim > 2 or grid.shape[1:] == (0,):
+        raise InputError(f"Column {quote(name)} has the shape {grid.shape}. Expected a column or a matrix of scores.")
+    if grid.ndim == 2 and grid.shape[1] > 1:
+        return pa.FixedSizeListArray.from_arrays(array_from(grid.ravel()), grid.shape[1])
+    return array_from(grid.ravel())
+
+
+def _spelt_out(series: Any) -> Any:
+    """Arrow would store the bins of pd.cut as pairs, and periods as serial numbers."""
+    kind = getattr(series.dtype, "categories", series).dtype
+    if kind.name.startswith(("interval", "period")):
+        return series.astype("category").cat.rename_categories(str)
+    return series
+
+
+def spool_stream(reader: pa.RecordBatchReader, path: Path) -> Source:
+    """A stream can be read once, and may be larger than memory."""
+    # A file has one dictionary for each column, where a stream may have one for each batch.
+    plain = pa.schema(
+        column.with_type(workable(column.type.value_type)) if pa.types.is_dictionary(column.type) else column
+        for column in reader.schema
+    )
+    with pa.ipc.new_file(path, plain) as writer:
+        for batch in reader:
+            writer.write_batch(pa.record_batch([without_dictionary(column) for column in batch.columns], schema=plain))
+    source = FeatherSource(path, IN_MEMORY)
+    source.files = []
+    return source

@@ -1,0 +1,94 @@
+"""Choosing the reader for a path or a Python object."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from reportgen.errors import InputError
+from reportgen.load.formats.columnar import FeatherSource, ParquetSource
+from reportgen.load.formats.objects import IN_MEMORY, ColumnsSource, spool_stream
+from reportgen.load.formats.records import JsonLinesSource, read_json
+from reportgen.load.formats.text import TextSource
+from reportgen.load.formats.workbook import read_workbook
+from reportgen.load.source import Source, TableSource
+from reportgen.options.table import Options
+
+FORMATS = {
+    **dict.fromkeys((".csv", ".tsv", ".txt", ".tab", ".psv"), "text"),
+    **dict.fromkeys((".parquet", ".pq", ".parq"), "Parquet"),
+    **dict.fromkeys((".feather", ".arrow", ".ipc"), "Feather"),
+    **dict.fromkeys((".jsonl", ".ndjson"), "JSON Lines"),
+    **dict.fromkeys((".xlsx", ".xlsm"), "a workbook"),
+    ".json": "JSON",
+}
+_READERS: dict[str, Callable[[Path, str, Options], Source]] = {
+    "text": TextSource,
+    "Parquet": lambda path, name, _: ParquetSource(path, name),
+    "Feather": lambda path, name, _: FeatherSource(path, name),
+    "JSON Lines": JsonLinesSource,
+    "JSON": read_json,
+    "a workbook": read_workbook,
+}
+_SIGNATURES = {b"PAR1": ".parquet", b"ARROW1": ".feather", b"PK\3\4": ".xlsx", b"\x1f\x8b": ".gz"}
+
+
+def open_source(data: Any, options: Options, cleanup: ExitStack) -> Source:
+    if not isinstance(data, str | os.PathLike):
+        return _open_object(data, cleanup)
+    path = Path(data).expanduser()
+    try:
+        if str(data) == "-" or path.is_fifo():
+            spool = _scratch(cleanup) / (path.name if path.suffix else "input.csv")
+            with spool.open("wb") as copy:
+                shutil.copyfileobj(
+                    sys.stdin.buffer if str(data) == "-" else cleanup.enter_context(path.open("rb")), copy
+                )
+            return _open_file(spool, "standard input" if str(data) == "-" else path.name, options)
+        name = Path(os.path.normpath(path.absolute())).name
+        return ParquetSource(path, name) if path.is_dir() else _open_file(path, name, options)
+    except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
+        raise InputError(f"Cannot read {data}: {error.strerror}.") from None
+
+
+def _scratch(cleanup: ExitStack) -> Path:
+    return Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="reportgen-")))
+
+
+def _open_file(path: Path, name: str, options: Options) -> Source:
+    with path.open("rb") as stream:
+        start = stream.read(8)
+    if not start:
+        raise InputError(f"{name} is empty: it has no header and no rows.")
+    ending = path.suffix.lower()
+    kind = FORMATS.get(Path(path.stem).suffix.lower() or ".csv" if ending == ".gz" else ending)
+    for signature, real in _SIGNATURES.items():
+        other_archive = real == ".xlsx" and ending in (".zip", ".ods", ".npz", ".xlsb")
+        if start.startswith(signature) and FORMATS.get(real, real) != FORMATS.get(ending, ending) and not other_archive:
+            held = FORMATS.get(real, "gzip data")
+            raise InputError(f"{name} holds {held}, which its ending does not say. Use a file that ends in {real}.")
+    if kind is None or (ending == ".gz" and kind not in ("text", "JSON", "JSON Lines")):
+        raise InputError(
+            f"{name} has an ending that reportgen does not read. It reads .parquet, .csv, .tsv, .jsonl, .json, "
+            ".feather and .xlsx, text formats with .gz added, and folders of Parquet parts."
+        )
+    return _READERS[kind](path, name, options)
+
+
+def _open_object(data: Any, cleanup: ExitStack) -> Source:
+    if isinstance(data, pa.Table):
+        return TableSource(IN_MEMORY, data)
+    if isinstance(data, Mapping) or (type(data).__name__ != "Series" and hasattr(data, "iloc")):
+        return ColumnsSource(data)
+    if hasattr(data, "__arrow_c_stream__") and type(data).__name__ not in ("Series", "ChunkedArray"):
+        return spool_stream(pa.RecordBatchReader.from_stream(data), _scratch(cleanup) / "stream.feather")
+    raise InputError(
+        f"Cannot evaluate a {type(data).__name__}. Pass a path, a data frame, an Arrow stream, or a dict of arrays "
+        'such as {"y_true": y, "y_score": model.predict_proba(X)}.'
+    )

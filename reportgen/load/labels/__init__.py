@@ -1,0 +1,1 @@
+"""Spellings to classes."""

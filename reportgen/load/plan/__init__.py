@@ -1,0 +1,1 @@
+"""The settled way to read an input, which makes checked rows of any chunk."""

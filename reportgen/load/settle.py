@@ -1,0 +1,158 @@
+"""From an input and its options to a plan, and the account of how the input is read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.arrays import Array
+from reportgen.errors import InputError, listing, quote
+from reportgen.load.cells.values import column_of, identifiers
+from reportgen.load.columns import probes
+from reportgen.load.columns.groups import EVALUATED, TRAIN, settle_clusters, settle_periods, settle_slice
+from reportgen.load.columns.layout import Layout, settle_layout
+from reportgen.load.columns.roles import with_real_names
+from reportgen.load.compared import model_in_column, model_in_file
+from reportgen.load.labels.spellings import differing_by_case
+from reportgen.load.plan.plan import Model, Plan
+from reportgen.load.source import Engine, IdCheck
+from reportgen.load.survey import Survey
+from reportgen.options.table import Options
+from reportgen.result.result import Choice, Reading
+
+
+@dataclass(frozen=True)
+class Settled:
+    plan: Plan
+    reading: Reading
+    rows: int
+    samples: list[Array | None]
+    """For each model, a sample of its scores with the lowest among them."""
+    unmatched: dict[str, int]
+    """For each compared file, the rows that the first file lacks."""
+
+
+def settle(engine: Engine, other_files: Sequence[Engine], options: Options) -> Settled:
+    if not engine.columns:
+        raise InputError(f"{engine.name} has no columns and no rows.")
+    options = with_real_names(engine, options)
+    _refuse_nested(engine, options)
+    survey = Survey(engine, options.missing)
+    layout = settle_layout(survey, options)
+    first = layout.model(options.name or "this model", options.threshold)
+    _check_threshold(layout, first, options)
+    models = [first, *(model_in_column(survey, layout, name, first.threshold, options) for name in options.compare)]
+    samples = [_score_sample(survey, model) for model in models]
+    groupings = [settle_slice(survey, column) for column in options.slice]
+    if options.time:
+        groupings.append(settle_periods(survey, options.time, options.date_format, layout.split))
+    clusters = settle_clusters(survey, options.cluster) if options.cluster else None
+    for column in options.feature:
+        if not survey.numbers(column).is_numeric or survey.numbers(column).width:
+            raise InputError(f"{engine.name}, column {quote(column)} holds no numbers, which --feature needs.")
+    reading = _account(engine, layout, first, options)
+
+    unmatched = {}
+    for other in other_files:
+        taken = {model.name for model in models}
+        name = other.name if other.name not in taken else f"{other.name} ({len(models)})"
+        theirs = Survey(other, options.missing)
+        alone, joined, unmatched[name] = model_in_file(engine, theirs, layout, name, options)
+        models.append(joined)
+        samples.append(_score_sample(theirs, alone))
+    plan = Plan(
+        tuple(layout.classes),
+        layout.truth.coded(layout.classes),
+        tuple(models),
+        options.missing,
+        options.count,
+        options.weight,
+        layout.split,
+        clusters,
+        tuple(groupings),
+        options.id,
+        options.feature,
+    )
+    return Settled(plan, reading, survey.rows, samples, unmatched)
+
+
+def _refuse_nested(engine: Engine, options: Options) -> None:
+    named = [("slice", column) for column in options.slice]
+    named += [(name, column) for name in ("id", "cluster", "split", "time") if (column := getattr(options, name))]
+    head = engine.head(list(dict.fromkeys(column for _, column in named))) if named else None
+    for name, column in named:
+        if head is not None and pa.types.is_nested(column_of(head, column).type):
+            raise InputError(
+                f"{engine.name}, column {quote(column)} holds lists or records, where --{name} expects one value on "
+                "each row."
+            )
+
+
+def _check_threshold(layout: Layout, model: Model, options: Options) -> None:
+    if options.threshold is None:
+        return
+    if len(layout.classes) > 2:
+        raise InputError(
+            f"--threshold is for two classes, but there are {len(layout.classes):,}: {listing(layout.classes)}."
+        )
+    if model.scores is None:
+        raise InputError("--threshold needs scores, and only labels were read. Name the scores with --score.")
+    if model.has_probabilities and not 0 <= options.threshold <= 1:
+        raise InputError(
+            f"--threshold {options.threshold:g} is outside 0 to 1, where all the scores lie. "
+            "If they are no probabilities, pass --score-kind margin."
+        )
+
+
+def _score_sample(survey: Survey, model: Model) -> Array | None:
+    if model.scores is None:
+        return None
+    profiles = [survey.numbers(column) for column in model.scores.columns]
+    if model.scores.contrast:
+        profiles = [probes.positive_scores(survey, model.scores)]
+    parts = [profile.sample.values for profile in profiles if profile.sample]
+    ends = [[profile.low, profile.high] for profile in profiles]
+    values = np.concatenate([*parts, np.ravel(ends).astype(parts[0].dtype)])
+    if model.scores.of_negative:
+        return model.scores.complement(values)
+    return np.concatenate([values, model.scores.complement(values)]) if model.scores.kind == "confidence" else values
+
+
+def _account(engine: Engine, layout: Layout, model: Model, options: Options) -> Reading:
+    choices = []
+    for name, role in layout.roles.items():
+        if name != "pred" or model.pred:
+            labels = layout.binding.labels if name == "score" and layout.binding else ()
+            choices.append(
+                Choice(name, role.columns, role.why, role.convention.tool if role.convention else "", labels)
+            )
+    for name in ("count", "weight", "id", "compare", "slice", "time", "split", "cluster", "feature"):
+        if given := getattr(options, name):
+            choices.append(Choice(name, given if isinstance(given, tuple) else (given,), "named"))
+    used = {column for choice in choices for column in choice.columns}
+    return Reading(
+        choices=tuple(choices),
+        unused=tuple(column for column in engine.columns if column not in used),
+        score_kind=layout.kind,
+        score_kind_why=layout.why.get("score_kind"),
+        positive_why=layout.why.get("positive"),
+        list_order=layout.binding.labels if layout.binding and layout.binding.is_list else (),
+        missing_words=tuple(layout.missing_words),
+        differing_by_case=tuple(differing_by_case(layout.classes)),
+        inferred=engine.notes,
+    )
+
+
+def check_ids(engine: Engine, plan: Plan) -> IdCheck | None:
+    if plan.id is None:
+        return None
+    return engine.check_ids(partial(_ids_of, plan), [plan.id, *([plan.split.column] if plan.split else [])])
+
+
+def _ids_of(plan: Plan, table: pa.Table) -> pa.Table:
+    ids = identifiers(column_of(table, plan.id or ""))
+    split = plan.split.read(table) if plan.split else np.full(len(table), EVALUATED)
+    marked = pa.table({"id": ids, "train": (split == TRAIN).astype(np.int64)})
+    return marked.filter(np.isin(split, (EVALUATED, TRAIN))).drop_null()

@@ -1,0 +1,122 @@
+"""Measures of a model's decisions: of a binary table, and of each class against the rest."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from reportgen.arrays import Array, ratio
+from reportgen.load.plan.plan import Rows
+from reportgen.metrics import formulas
+from reportgen.metrics.catalogue import Metric, betas, catalogue, metric, sign
+from reportgen.metrics.formulas import Rate, Table
+from reportgen.metrics.measure import Influence, Measure, Measures
+from reportgen.metrics.uncertainty.intervals import Bounds, draw_leaning, middle_of, proportion_size, wilson
+from reportgen.options.table import Options
+from reportgen.tally.sums import Cells, cell_keys
+
+Formula = Callable[[Table], Array]
+
+
+def binary_formulas(options: Options, threshold: float | None) -> dict[str, Formula]:
+    """`threshold` is given only where it cuts probabilities."""
+    found = {one.key: one.of_table for one in catalogue("binary", betas(options)) if one.of_table}
+    if options.costs:
+        found["expected_cost"] = formulas.expected_cost(*options.costs)
+    if threshold is not None and 0 < threshold < 1:
+        found["net_benefit"] = formulas.net_benefit(threshold)
+    return found
+
+
+def binary_measures(mass: Array, squares: Array, wanted: dict[str, Formula]) -> Measures:
+    table, squared = Table(*mass), Table(*squares)
+    draws = cache(lambda inflation: Table(*draw_leaning(mass.reshape(2, 2), squares.reshape(2, 2), inflation)))
+    measures = {}
+    for key, formula in wanted.items():
+        if key == "balanced_accuracy" and not (table.tp + table.fn and table.tn + table.fp):
+            formula = formulas.ACCURACY  # With one class they are the same, and a prior would invent the other.
+        baseline, influence = _baseline(metric(key), formula, table), partial(_table_influence, formula, table, (1,))
+        if isinstance(formula, Rate):
+            measures[key] = _rate_measure(formula, table, squared, baseline, influence)
+        else:
+            bounds = partial(_drawn_bounds, formula, draws)
+            measures[key] = Measure(formula(table), baseline, "Dirichlet", bounds, influence=influence)
+    return measures
+
+
+def _rate_measure(rate: Rate, table: Table, squared: Table, baseline: Array, influence: Influence) -> Measure:
+    hits, misses = rate.sides(table)
+    share, size = ratio(hits, hits + misses), proportion_size(hits, misses, *rate.sides(squared))
+
+    def bounds(level: float, inflation: Any) -> Bounds:
+        low, high = (end / (end + rate.stretch * (1 - end)) for end in wilson(share, size / inflation, level))
+        return low, high
+
+    return Measure(rate(table), baseline, "Wilson", bounds, influence=influence, size=size, base=hits + misses)
+
+
+def _drawn_bounds(formula: Formula, draws: Callable[[float], Table], level: float, inflation: float) -> Bounds:
+    return middle_of(formula(draws(float(inflation))), level)
+
+
+def _baseline(record: Metric, formula: Formula, table: Table) -> Array:
+    positives, negatives = table.tp + table.fn, table.tn + table.fp
+
+    def flagging(share: Any) -> Array:
+        return formula(Table(negatives * (1 - share), negatives * share, positives * (1 - share), positives * share))
+
+    if record.dummy == "guessing":
+        return flagging((table.tp + table.fp) / (positives + negatives))
+    if record.range[0] == -1:
+        return np.zeros_like(positives)
+    return (np.fmax if sign(record.key) > 0 else np.fmin)(flagging(0), flagging(1))
+
+
+def cell_slopes(formula: Formula, table: Table) -> Array:
+    """How much a unit of weight in each cell moves a metric, with a column for each class."""
+    cells = np.array(table, float).reshape(4, 1, -1)
+    step = 1e-6 * np.maximum(cells[:, 0], cells.sum(axis=0) * 1e-6)
+    nudge = np.eye(4)[:, :, np.newaxis] * step
+    return np.nan_to_num((formula(Table(*(cells + nudge))) - formula(Table(*cells))) / step)
+
+
+def _table_influence(formula: Formula, table: Table, labels: Any, rows: Rows) -> Iterator[Array]:
+    slopes = cell_slopes(formula, table)
+    for place, label in enumerate(labels):
+        yield slopes[:, place][cell_keys(2, rows.truth == label, rows.models[0].pred == label)]
+
+
+def class_tables(confusion: Cells, classes: int) -> tuple[Table, Table]:
+    """Each class against the rest: the weights, and the squared weights."""
+    truth, pred = np.divmod(confusion.keys, classes)
+    right = truth == pred
+
+    def table(weights: Array) -> Table:
+        tp, fn, fp = (
+            np.bincount(labels[rows], weights[rows], classes) * 1.0
+            for labels, rows in ((truth, right), (truth, ~right), (pred, ~right))
+        )
+        tn = weights.sum() - tp - fn - fp
+        return Table(np.where(tn > 1e-13 * weights.sum(), tn, 0.0), fp, fn, tp)
+
+    return table(confusion.mass), table(confusion.squares)
+
+
+def class_measures(confusion: Cells, classes: int, options: Options) -> Measures:
+    table, squared = class_tables(confusion, classes)
+    return {
+        one.key: replace(
+            _rate_measure(
+                one.of_table,
+                table,
+                squared,
+                _baseline(one, one.of_table, table),
+                partial(_table_influence, one.of_table, table, range(classes)),
+            ),
+            like="accuracy",
+        )
+        for one in catalogue("classes", betas(options))
+        if isinstance(one.of_table, Rate)
+    }

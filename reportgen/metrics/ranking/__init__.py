@@ -1,0 +1,1 @@
+"""Measures of how scores order the rows, from score tables."""

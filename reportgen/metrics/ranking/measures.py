@@ -1,0 +1,169 @@
+"""Measures of how scores rank the rows: binary, for each class, and averaged over classes."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from reportgen.arrays import Array, dot, ratio
+from reportgen.load.plan.plan import Rows
+from reportgen.metrics.measure import Measure, Measures, wilson_bounds
+from reportgen.metrics.ranking.areas import Area, Ranking
+from reportgen.metrics.uncertainty.intervals import Bounds, auc_bounds, effective_size
+from reportgen.tally.score_tables import ScoreTable, Side
+from reportgen.tally.tally import Tally
+
+AUC_METHOD, AP_METHOD, AVERAGED_METHOD = "DeLong and Newcombe", "influence Wilson", "bounded-variance Wilson"
+SIZE_CAP = 3
+"""An average's effective size is at most this many times its rows: a misranked row loses only a part of its share."""
+
+
+def _areas(table: ScoreTable, keep_steps: bool) -> tuple[Area, Area, float]:
+    ranking = Ranking(table)
+    auc, precision = ranking.roc_auc(), ranking.average_precision()
+    if not keep_steps:
+        auc, precision = replace(auc, steps=()), replace(precision, steps=())
+    return auc, precision, ranking.ks()
+
+
+def _against_the_rest(
+    tables: Sequence[ScoreTable], labels: Sequence[int], aucs: Sequence[Area], precisions: Sequence[Area]
+) -> Measures:
+    def gather(values: Any) -> Array:
+        return np.array(list(values)).squeeze()[()]
+
+    positives, negatives = gather(one.positives.size for one in tables), gather(one.negatives.size for one in tables)
+    auc, variance = gather(area.value for area in aucs), gather(area.variance for area in aucs)
+    precision = gather(area.value for area in precisions)
+    size = effective_size(precision, gather(area.variance for area in precisions), positives)
+    prevalence = gather(one.positives.total / one.total for one in tables)
+
+    def bounds(level: float, inflation: Any) -> Bounds:
+        return auc_bounds(auc, variance * inflation, positives / inflation, negatives / inflation, level)
+
+    return {
+        "roc_auc": Measure(
+            auc,
+            0.5,
+            AUC_METHOD,
+            bounds,
+            influence=partial(_class_influence, aucs, labels),
+            like="roc_auc_macro",
+            base=gather(one.total for one in tables) * prevalence * (1 - prevalence),
+            variance=variance,
+        ),
+        "average_precision": Measure(
+            precision,
+            prevalence,
+            AP_METHOD,
+            wilson_bounds(precision, size),
+            influence=partial(_class_influence, precisions, labels),
+            like="average_precision_macro",
+        ),
+    }
+
+
+def _class_influence(areas: Sequence[Area], labels: Sequence[int], rows: Rows) -> Iterator[Array]:
+    assert rows.models[0].scores is not None
+    for area, label, scores in zip(areas, labels, np.atleast_2d(rows.models[0].scores), strict=True):
+        yield area.influence(scores, rows.truth == label, rows.models[0].looked_up)
+
+
+def _averaged_influence(areas: Sequence[Area], weights: Array, rows: Rows) -> Iterator[Array]:
+    each = _class_influence(areas, range(len(areas)), rows)
+    yield sum((weight * influence for weight, influence in zip(weights, each, strict=True)), np.zeros(len(rows)))
+
+
+def binary_ranking(table: ScoreTable, keep_steps: bool) -> Measures:
+    auc, precision, ks = _areas(table, keep_steps)
+    measures = _against_the_rest([table], [1], [auc], [precision])
+    roc, sizes = measures["roc_auc"], (table.positives.size, table.negatives.size)
+
+    def gini_bounds(level: float, inflation: float) -> Bounds:
+        assert roc.bounds
+        low, high = roc.bounds(level, inflation)
+        return 2 * low - 1, 2 * high - 1
+
+    def ks_noise(level: float, inflation: float) -> float:
+        return min(math.sqrt(-math.log((1 - level) / 2) / 2 * inflation * (1 / sizes[0] + 1 / sizes[1])), 1.0)
+
+    measures["gini"] = Measure(
+        2 * roc.value - 1,
+        0.0,
+        AUC_METHOD,
+        gini_bounds,
+        influence=lambda rows: (2 * influence for influence in _class_influence([auc], [1], rows)),
+    )
+    measures["ks"] = Measure(ks, 0.0, "noise level", noise=ks_noise, like="roc_auc")
+    return measures
+
+
+def multiclass_ranking(tally: Tally, keep_steps: bool) -> tuple[Measures, Measures]:
+    """The averages, and the measures of each class."""
+    labels = range(tally.detail.classes)
+    tables = [tally.tables[label] for label in labels]
+    aucs, precisions, _ = zip(*(_areas(table, keep_steps) for table in tables), strict=True)
+    per_class = _against_the_rest(tables, labels, aucs, precisions)
+
+    support, squares = tally.truth.dense(len(labels))
+    shares, occurs = support / support.sum(), support > 0
+    sizes, size = ratio(support**2, squares), support.sum() ** 2 / squares.sum()
+    macro_size = occurs.sum() ** 2 / (1 / sizes[occurs]).sum()
+    pooled = ScoreTable(
+        Side.union(table.positives for table in tables),
+        Side.union(table.negatives for table in tables),
+        tally.detail.grid,
+    )
+    micro_auc, micro_precision, _ = _areas(pooled, False)
+
+    averages = {}
+    for key, areas, micro in (("roc_auc", aucs, micro_auc), ("average_precision", precisions, micro_precision)):
+        baselines = np.broadcast_to(per_class[key].baseline, len(labels))
+        chance = 0.5 if key == "roc_auc" else 1 / len(labels)
+        of_all = _average([micro], np.ones(1), size * SIZE_CAP)
+        averages[f"{key}_micro"] = replace(of_all, baseline=chance, like=f"{key}_macro")
+        for how, weights, most in (("macro", occurs / occurs.sum(), macro_size), ("weighted", shares, size)):
+            values = np.nan_to_num(per_class[key].value)
+            # The weights of a weighted average are drawn with the sample too.
+            drawn = dot(shares, (values - dot(shares, values)) ** 2) / size if how == "weighted" else 0.0
+            averages[f"{key}_{how}"] = replace(
+                _average(areas, weights, most * SIZE_CAP, drawn),
+                baseline=dot(weights, baselines),
+                influence=partial(_averaged_influence, areas, weights),
+            )
+    if tally.detail.pairs:
+        true_classes = np.flatnonzero(occurs).tolist()
+        averages["roc_auc_ovo"] = _one_against_one(tally, true_classes, macro_size * SIZE_CAP)
+    return averages, per_class
+
+
+def _average(areas: Sequence[Area], weights: Array, most: float, more_variance: float = 0.0) -> Measure:
+    """A row is one class's positive and every other's negative. Its two parts are taken as fully correlated."""
+    used = [(weight, area) for weight, area in zip(weights, areas, strict=True) if weight]
+    value = min(sum(weight * area.value for weight, area in used), 1.0)
+    positive = sum(weight**2 * area.positive_variance for weight, area in used)
+    negative = sum(weight**2 * area.negative_variance for weight, area in used)
+    variance = (math.sqrt(positive) + math.sqrt(negative)) ** 2 + more_variance
+    size, bias = effective_size(value, variance, most), sum(weight * area.bias for weight, area in used)
+    return Measure(value, math.nan, AVERAGED_METHOD, wilson_bounds(value, size, bias))
+
+
+def _one_against_one(tally: Tally, labels: list[int], most: float) -> Measure:
+    """Hand and Till's average: that of each class's mean ROC-AUC against one rival at a time."""
+    if len(labels) < 2:
+        return Measure(math.nan, 0.5)
+    rivals, areas = len(labels) - 1, []
+    for label in labels:
+        value, of_positives, negative_variance = 0.0, np.zeros(1), 0.0
+        for rival in (other for other in labels if other != label):
+            ranking = Ranking(tally.tables[label, rival])
+            area = ranking.roc_auc()
+            value, of_positives = value + area.value, of_positives + area.steps[2]
+            negative_variance += area.negative_variance
+        areas.append(
+            Area(value / rivals, dot(ranking.squares, of_positives**2) / rivals**2, negative_variance / rivals**2)
+        )
+    return replace(_average(areas, np.full(len(labels), 1 / len(labels)), most), baseline=0.5, like="roc_auc_macro")

@@ -1,0 +1,1 @@
+"""How sure a figure is: intervals, clusters, and allowance for many tests."""

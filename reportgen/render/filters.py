@@ -1,0 +1,171 @@
+"""Numbers and labels as the reader sees them."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from decimal import ROUND_UP, Context, Decimal
+
+from markupsafe import Markup
+
+from reportgen.errors import printable
+from reportgen.result.result import Difference, Estimate
+
+LONGEST_LABEL = 44
+UNDEFINED = "–"
+Figure = Estimate | Difference
+
+
+def decimals(figure: Figure) -> int:
+    """As many as the interval supports."""
+    reach = getattr(figure, "noise", None)
+    width = 2 * reach if reach else 0 if figure.low is None or figure.high is None else figure.high - figure.low
+    if width <= 0:
+        return 3
+    places = 1 - math.floor(math.log10(width))
+    return max(places, 0) if places <= 3 else min(max(math.ceil(-math.log10(width / 2)), 3), 8)
+
+
+def number(value: float | None, places: int = 3, signed: bool = False) -> str:
+    """Never rounded onto 1 or 0, which would claim perfection."""
+    if value is None:
+        return UNDEFINED
+    nearest = round(value, places)
+    if nearest in (0, 1) and abs(value - nearest) > 1e-12 and 0 < abs(value) < 1:
+        places = max(places, math.ceil(-math.log10(abs(value - nearest) * 1.9)))
+        if places > 6:
+            return ">0.999999" if nearest else "<0.000001" if value > 0 else ">−0.000001"
+    return f"{value:{'+' if signed and abs(value) > 1e-12 else ''}z,.{places}f}".replace("-", "−")
+
+
+def fewest_decimals(figures: Iterable[Figure | None]) -> int:
+    """For a column of a table, so that its figures line up."""
+    return min((decimals(one) for one in figures if one and one.value is not None), default=3)
+
+
+def value(figure: Figure | None, places: int | None = None) -> str:
+    if figure is None:
+        return UNDEFINED
+    return number(figure.value, decimals(figure) if places is None else places, isinstance(figure, Difference))
+
+
+def interval(figure: Figure | None, places: int | None = None) -> str:
+    if figure is None or figure.low is None or figure.high is None:
+        return ""
+    places, signed = decimals(figure) if places is None else places, isinstance(figure, Difference)
+    # Rounding an end to 0 or 1 only widens an interval. For a difference it could hide on which side of 0 it lies.
+    low, high = (number(end, places, True) if signed else f"{end:z,.{places}f}" for end in (figure.low, figure.high))
+    low = number(figure.low, places) if not signed and float(low.replace(",", "")) == 1 else low
+    return f"{low}{' to ' if signed or figure.low < 0 else '–'}{high}".replace("-", "−")
+
+
+def like(other: float | None, figure: Figure) -> str:
+    """A baseline or a rival's value, with the digits of the figure that it stands beside."""
+    return number(other, decimals(figure))
+
+
+def percent(share: float | None, places: int = 1) -> str:
+    if share is None:
+        return UNDEFINED
+    places = max(places, int(0 < share < 0.02))
+    while places < 6 and 1e-12 < share < 1 - 1e-12 and round(100 * share, places) in (0, 100):
+        places += 1
+    return f"{100 * share:z.{0 if round(share, 12) in (0, 1) else places}f}%".replace("-", "−")
+
+
+def count(amount: float) -> str:
+    """Whole where it is whole or large; a sum of weights may be neither."""
+    if abs(amount - round(amount)) < 1e-9 * abs(amount) or abs(amount) >= 100 or not amount:
+        return f"{amount:,.0f}"
+    return f"{amount:.3g}"
+
+
+def compact(amount: float) -> str:
+    """A count in at most five characters, for a crowded grid."""
+    for limit, unit, size in ((1e9, "G", 1e9), (1e6, "M", 1e6), (1e4, "k", 1e3)):
+        if amount >= limit * 0.9995:
+            return f"{amount / size:.3g}{unit}"
+    return count(amount).replace(",", "")
+
+
+def about(amount: float) -> str:
+    return f"{float(f'{amount:.2g}'):,.0f}" if amount >= 10 else f"{Decimal(f'{amount:.2g}'):f}"
+
+
+def plural(amount: float, one: str, many: str | None = None) -> str:
+    return f"{count(amount)} {one if count(amount) == '1' else many or one + 's'}"
+
+
+def in_every(share: float) -> tuple[str, str]:
+    """("58", "100"), or out of 1,000 and more where 100 would round to all or to none."""
+    base = 100
+    while base < 10**9 and 1e-12 < share < 1 - 1e-12 and round(share * base) in (0, base):
+        base *= 10
+    return f"{round(share * base):,}", f"{base:,}"
+
+
+def cut(threshold: float) -> str:
+    """A threshold in full, unless it is a ratio that never ends."""
+    text = f"{threshold:.15g}"
+    return (f"{threshold:.3g}" if len(text.lstrip("-0.")) > 13 else text).replace("-", "−")
+
+
+def bound(error: float) -> str:
+    """Rounded up, so that it stays a bound."""
+    return f"{Context(prec=2, rounding=ROUND_UP).create_decimal(error):.1e}"
+
+
+def p_value(p: float | None) -> str:
+    return UNDEFINED if p is None else "<0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+
+
+def one_line(text: object) -> str:
+    return printable(str(text)).replace("\n", "\\n")
+
+
+def shorten(text: str, longest: int = LONGEST_LABEL) -> str:
+    if len(text) <= longest:
+        return text
+    head, tail = text[: longest * 3 // 5], text[-(longest * 2 // 5 - 1) :]
+    # Whole words, where dropping the broken one costs little.
+    return re.sub(r"\s+\S{0,6}$", "", head) + "…" + re.sub(r"^\S{0,6}\s+", "", tail)
+
+
+def short_names(names: Iterable[str]) -> dict[str, str]:
+    """Long names lose their middle. Any that then look alike show where they differ, or failing that a number."""
+    whole = {name: one_line(name) for name in names}
+    alike = defaultdict(list)
+    for name, text in whole.items():
+        alike[shorten(text)].append(name)
+    short: dict[str, str] = {}
+    for text, group in alike.items():
+        letters = zip(*(whole[name] for name in group), strict=False)
+        shared = next((at for at, column in enumerate(letters) if len(set(column)) > 1), 0)
+        short |= {name: text if len(group) == 1 else _around(whole[name], shared) for name in group}
+    uses = Counter(short.values())
+    return {name: short[name] + f" #{at}" * (uses[short[name]] > 1) for at, name in enumerate(whole, 1)}
+
+
+def _around(text: str, place: int) -> str:
+    start = max(place - 8, 0)
+    start = text.rfind(" ", start, place - 1) + 1 or start
+    if len(text) <= LONGEST_LABEL or start < 16:
+        return shorten(text)
+    return f"{text[:14].rstrip()}…{text[start : start + 20].rstrip()}{'…' * (start + 20 < len(text))}"
+
+
+def unbroken_flags(text: str) -> Markup:
+    """A line may otherwise end at a hyphen of an option, or of a value such as equal-classes."""
+    hyphenated = r"(?<!\S)(--[a-z-]+|[a-z]{1,12}-[a-z]{1,12}(?!\S))"
+    return Markup(re.sub(hyphenated, r'<span class="whole">\g<0></span>', str(Markup.escape(text))))
+
+
+def plain(html: str) -> str:
+    return Markup(html).striptags()
+
+
+def markdown(text: object) -> str:
+    """Text that Markdown, and the mentions and links that code hosts add to it, will leave as text."""
+    escaped = re.sub(r"[\\`*_\[\]|~$#]", r"\\\g<0>", one_line(text))
+    escaped = escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"@|:(?=//)|(?<=www)\.", lambda found: f"{found[0]}&#8203;", escaped)

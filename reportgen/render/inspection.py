@@ -1,0 +1,70 @@
+"""How an input was read, told as text, as flags, and as a configuration file."""
+
+import os
+import shlex
+from pathlib import Path
+from typing import Any
+
+from reportgen.options.config import toml_value
+from reportgen.options.table import SPECS, Options, flag
+from reportgen.render.templating import data_context, environment
+from reportgen.result.result import Data
+
+
+def fixing_options(data: Data) -> dict[str, Any]:
+    """The options that pin down whatever was inferred."""
+    reading = data.reading
+    fixed: dict[str, Any] = {
+        name: int(value) if SPECS[name].kind is int else value
+        for name, value in reading.inferred.items()
+        if value != ","
+    }
+    for choice in reading.choices:
+        if choice.role == "score":
+            named = zip(choice.labels, choice.columns, strict=False)
+            by_class = choice.labels and not reading.list_order
+            fixed["score"] = [f"{label}={column}" for label, column in named] if by_class else list(choice.columns)
+        elif choice.role in ("truth", "pred"):
+            fixed[choice.role] = choice.columns[0]
+    stated = {"score_kind": reading.score_kind, "positive": data.positive, "classes": list(reading.list_order)}
+    return fixed | {name: value for name, value in stated.items() if value}
+
+
+def _flags(values: dict[str, Any]) -> list[str]:
+    return [
+        f"{flag(name)} {shlex.quote(f'{item:.15g}' if isinstance(item, float) else str(item))}"
+        for name, value in values.items()
+        for item in (value if isinstance(value, list) else [value])
+    ]
+
+
+def fixing_flags(data: Data, options: Options) -> list[str]:
+    stated = options.stated()
+    return _flags({name: value for name, value in fixing_options(data).items() if name not in stated})
+
+
+def stated_flags(options: Options) -> list[str]:
+    return _flags(options.stated())
+
+
+def inspection(data: Data, threshold: float | None, options: Options) -> str:
+    flags = _flags(fixing_options(data))
+    context = data_context(data, options) | {"threshold": threshold, "flags": flags}
+    return environment(None).get_template("inspect.txt.j2").render(context).strip()
+
+
+def configuration(data: Data, options: Options, folder: Path) -> str:
+    """`folder` is where the file will be, and so what its paths are relative to."""
+
+    def relative(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return [relative(item) for item in value]
+        return Path(os.path.relpath(value, folder)) if isinstance(value, Path) and str(value) != "-" else value
+
+    given = {
+        name: relative(getattr(options, name)) for name in SPECS if getattr(options, name) != getattr(Options, name)
+    }
+    values = {name: toml_value(value) for name, value in (fixing_options(data) | given).items()}
+    specs = {name: spec for name, spec in SPECS.items() if name != "config"}
+    context = data_context(data, options) | {"specs": specs, "values": values}
+    return environment(None).get_template("reportgen.toml.j2").render(context).strip() + "\n"
