@@ -13,19 +13,18 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from benchmarks.populations import CLUSTER_ROWS, THRESHOLD, Setting, draw_file, simulate
-from reportgen.analyses.assessment import effective_cases
+from reportgen.analyses.influences import Spreads, inflations, own_influences
 from reportgen.analyses.thresholds.operating_point import at_threshold, purpose_measures
 from reportgen.analyses.thresholds.search import advise
-from reportgen.guidance.findings.model import doubts_about_intervals
-from reportgen.load.plan.plan import Rows
+from reportgen.guidance.findings.data import doubts_about_intervals
 from reportgen.metrics import formulas
 from reportgen.metrics.cuts import cut
 from reportgen.metrics.measure import estimates
-from reportgen.metrics.measurement import Measured, measure_tally
-from reportgen.metrics.uncertainty.clusters import Spreads, inflations, own_influences
-from reportgen.options.table import Options
+from reportgen.metrics.measurement import Measurement, Wanted, measure_tally
+from reportgen.purpose import Purpose
+from reportgen.rows import Rows
+from reportgen.tally.counting import count_rows
 from reportgen.tally.scopes import Scope
-from reportgen.tally.tally import tally_rows
 
 LEAST, MOST_ON_AVERAGE = 0.92, 0.98
 WARNED = 0.9
@@ -53,28 +52,29 @@ SETTINGS = (
     Setting(200, 2000, "good"),
     Setting(200, 10_000, "good"),
 )
-PURPOSE = Options(cost_fn=5, top_share=0.1)
+PURPOSE = Purpose(costs=(1, 5), top_share=0.1)
 RECOMMENDED = (
-    ("precision_at_recall", "", Options(min_recall=0.7), formulas.PRECISION),
-    ("recall_at_precision", "", Options(min_precision=0.5), formulas.RECALL),
-    ("expected_cost", " tuned", Options(cost_fn=5), formulas.expected_cost(1, 5)),
+    ("precision_at_recall", "", Purpose(min_recall=0.7), formulas.PRECISION),
+    ("recall_at_precision", "", Purpose(min_precision=0.5), formulas.RECALL),
+    ("expected_cost", " tuned", Purpose(costs=(1, 5)), formulas.expected_cost(1, 5)),
 )
 
 
-def measure(setting: Setting, rows: Rows) -> Measured:
+def measure(setting: Setting, rows: Rows) -> Measurement:
     """What the report computes, without reading a file. Two classes are measured as a slice is, which is quicker."""
-    options, binary = PURPOSE if rows.cluster is None else replace(PURPOSE, cluster="cluster"), setting.classes == 2
-    measured = measure_tally(tally_rows(rows, setting.detail), options, THRESHOLD, whole=not binary)
+    binary = setting.task.is_binary
+    tally = count_rows(rows, setting.detail).finish()
+    measured = measure_tally(tally, PURPOSE, Wanted(THRESHOLD, not binary, rows.cluster is not None))
     if binary:
-        measured.measures |= purpose_measures(measured.tally.tables[1], None, options)
+        measured = replace(measured, measures=measured.measures | purpose_measures(tally.tables[1], None, PURPOSE))
     if rows.cluster is not None:
         spreads = Spreads({}, {})
         spreads.add(Scope(0), dict(own_influences(measured)), rows, len(rows) // CLUSTER_ROWS)
-        measured.inflation = inflations(spreads, Scope(0), measured)
+        measured = replace(measured, inflation=inflations(spreads, Scope(0), measured))
     return measured
 
 
-def holds(setting: Setting, measured: Measured, truth: Measured, only: list[str]) -> Iterator[tuple[str, bool]]:
+def holds(setting: Setting, measured: Measurement, truth: Measurement, only: list[str]) -> Iterator[tuple[str, bool]]:
     """For each interval, whether it holds the population's value. The keys of each class's metrics end in []."""
     pairs = [(key, "", one, truth.measures[key].value) for key, one in measured.measures.items()]
     pairs += [(key, "[]", one, truth.per_class[key].value) for key, one in measured.per_class.items()]
@@ -121,7 +121,9 @@ def run_cell(setting: Setting, files: int, seed: int, rounds: int = 1) -> Cell:
         for _ in range(files):
             measured = measure(setting, draw_file(setting, population, random))
             clusters = setting.rows // CLUSTER_ROWS if setting.clusters else None
-            doubts = doubts_about_intervals(measured.tally.cases.tolist(), effective_cases(measured.tally), clusters)
+            doubts = doubts_about_intervals(
+                setting.task, measured.tally.cases.tolist(), measured.tally.effective_cases, clusters
+            )
             cell.warnings.append(any(doubts))
             for key, held in holds(setting, measured, truth, short):
                 cell.held[key].append(held)

@@ -13,28 +13,30 @@ from functools import partial
 import numpy as np
 
 from benchmarks.populations import Setting, answers, simulate
-from reportgen.analyses.calibration import ece_measure, find_faults
+from reportgen.analyses.calibration import find_faults
 from reportgen.analyses.groups.gaps import weak_periods, weak_slices
 from reportgen.arrays import Array
-from reportgen.load.plan.plan import Rows
 from reportgen.metrics import formulas
 from reportgen.metrics.catalogue import metric
 from reportgen.metrics.confusion.binary import binary_measures
 from reportgen.metrics.confusion.multiclass import pooled_measures
-from reportgen.metrics.measurement import Measured
+from reportgen.metrics.measurement import Measurement
+from reportgen.metrics.probability.ece import ece_measure
 from reportgen.metrics.probability.losses import mean_measures
 from reportgen.metrics.probability.slope import slope_measure
 from reportgen.metrics.ranking.measures import binary_ranking
-from reportgen.options.table import Options
+from reportgen.purpose import Purpose
+from reportgen.rows import Rows
+from reportgen.tally.counting import count_rows
 from reportgen.tally.scopes import Where
-from reportgen.tally.tally import TOP_LABEL, Detail, tally_rows
+from reportgen.tally.tally import TOP_LABEL, Detail
 
 MOST_FALSE, LEAST_FOUND = 0.05, 0.95
 ROWS = 20_000
 COUNTRIES, DEVICES, PERIODS = (0.05, 0.2, 0.35, 0.4), (0.25, 0.75), 24
 """The first country holds 5% of the rows, and so does the second on the first device."""
 CULPRITS: dict[str, Where] = {"slice": ((0, 0),), "pair": ((0, 1), (1, 0))}
-_OPTIONS = Options()
+_PURPOSE = Purpose()
 
 
 @dataclass(frozen=True)
@@ -47,17 +49,17 @@ class File:
     def members(self, where: Where) -> Array:
         return np.flatnonzero(np.logical_and.reduce([self.columns[column] == value for column, value in where]))
 
-    def measured(self, places: Array) -> Measured:
+    def measured(self, places: Array) -> Measurement:
         """Only the measures that slices and periods are tested on, which takes a tenth of the time of all."""
         rows, classes = self.rows.take(places), self.setting.classes
         if classes > 2:
             rows = replace(rows, models=(replace(rows.models[0], scores=None),))
-        tally = tally_rows(rows, Detail(classes, probabilities=False))
+        tally = count_rows(rows, Detail(self.setting.task, probabilities=False)).finish()
         assert tally.confusion
         if classes > 2:
-            return Measured(tally, _OPTIONS, pooled_measures(tally.confusion, classes, [metric("accuracy")]))
+            return Measurement(tally, _PURPOSE, pooled_measures(tally.confusion, classes, [metric("accuracy")]))
         rates = binary_measures(*tally.confusion.dense(4), {"recall": formulas.RECALL, "fpr": formulas.FPR})
-        return Measured(tally, _OPTIONS, rates | binary_ranking(tally.tables[1], keep_steps=False))
+        return Measurement(tally, _PURPOSE, rates | binary_ranking(tally.tables[1], keep_steps=False))
 
     def named_slices(self) -> set[Where]:
         """The slices that a weak_slice finding would name."""
@@ -102,12 +104,12 @@ def looks_miscalibrated(setting: Setting, random: np.random.Generator) -> bool:
     if setting.ties:  # Outcomes drawn from the rounded scores keep those calibrated.
         scores = np.round(np.array(rows.models[0].scores), 1)
         rows = replace(rows, truth=(random.random(len(rows)) < scores).astype(int), models=(answers(scores),))
-    tally = tally_rows(rows, replace(setting.detail, pairs=False))
+    tally = count_rows(rows, replace(setting.detail, pairs=False)).finish()
     table = tally.tables[1 if setting.classes == 2 else TOP_LABEL]
     measures = mean_measures(tally) | {"ece": ece_measure(table, "")}
     if setting.classes == 2:
         measures["calibration_slope"] = slope_measure(table)
-    return bool(find_faults(tally, table, measures, {}))
+    return bool(find_faults(Measurement(tally, _PURPOSE, measures)))
 
 
 @dataclass(frozen=True)

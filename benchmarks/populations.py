@@ -6,9 +6,10 @@ import numpy as np
 from scipy import special
 
 from reportgen.arrays import Array
-from reportgen.load.plan.plan import Answers, Rows
+from reportgen.rows import Answers, Rows
 from reportgen.tally.scopes import MOST_PAIRED_CLASSES
 from reportgen.tally.tally import Detail
+from reportgen.task import Task
 
 THRESHOLD = 0.5
 CLUSTER_ROWS = 10
@@ -46,8 +47,12 @@ class Setting:
         return sizes / sizes.sum()
 
     @property
+    def task(self) -> Task:
+        return Task.of([str(label) for label in range(self.classes)])
+
+    @property
     def detail(self) -> Detail:
-        return Detail(self.classes, probabilities=True, pairs=2 < self.classes <= MOST_PAIRED_CLASSES)
+        return Detail(self.task, probabilities=True, pairs=2 < self.classes <= MOST_PAIRED_CLASSES)
 
 
 def simulate(setting: Setting, rows: int, random: np.random.Generator) -> Rows:

@@ -4,10 +4,11 @@ import html
 import os
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from reportgen.errors import InputError
-from reportgen.options.config import resolve_options
+from reportgen.options import resolve_options
+from reportgen.options.keywords import Keywords
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,7 +62,7 @@ class Evaluation:
         return f'<iframe title="Model evaluation" srcdoc="{page}" style="width:100%;height:900px;border:0"></iframe>'
 
 
-def evaluate(data: Any, **options: Any) -> Evaluation:
+def evaluate(data: Any, **options: Unpack[Keywords]) -> Evaluation:
     """Evaluate a classifier's predictions.
 
     `data` is a path, a pandas or polars frame, an Arrow stream, a dict of arrays or a Spark frame.

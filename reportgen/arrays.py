@@ -38,3 +38,10 @@ def in_precision_of(scores: Array, thresholds: Any) -> Array:
     """Thresholds as the scores are stored, so that a float32 0.7 meets 0.7."""
     with np.errstate(over="ignore"):
         return np.asarray(thresholds, dtype=scores.dtype)
+
+
+def pick(values: Array | None, rows: Array | slice) -> Array | None:
+    """These rows of a column, or of each line of a matrix, if there is one."""
+    if values is None:
+        return None
+    return values[rows] if values.ndim == 1 else values[:, rows]

@@ -1,4 +1,4 @@
-"""The stages in order: load, tally, metrics, guidance. Plots and documents are made from the result."""
+"""The stages in order, and the passes over the input. Plots and documents are made from the result."""
 
 import os
 from contextlib import ExitStack
@@ -6,31 +6,33 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from reportgen.analyses.assessment import assess, describe_data, growth_to_halve
-from reportgen.analyses.calibration import ECE_EDGES
+from reportgen.analyses.assessment import assess, describe_data, last_scan, measure_scopes
 from reportgen.analyses.history import since
+from reportgen.analyses.influences import Spreads
+from reportgen.analyses.performance import growth_to_halve
 from reportgen.archive.earlier import read_report
 from reportgen.background import in_background
 from reportgen.engines.local import LocalEngine, Progress
 from reportgen.errors import InputError, quote
-from reportgen.guidance.findings.model import find
-from reportgen.guidance.lead import check_purpose, choose_lead, known_metric
+from reportgen.guidance.asked import check_purpose, purpose_of
+from reportgen.guidance.findings import find
+from reportgen.guidance.headlines import headlines
+from reportgen.guidance.lead import choose_lead
 from reportgen.guidance.requirements import check_rules, judge
-from reportgen.guidance.rules import parse_rule
-from reportgen.load.formats.opening import open_source
+from reportgen.guidance.rules import parse_rule, with_slice
+from reportgen.load.engine import Engine
+from reportgen.load.formats import open_source
 from reportgen.load.settle import check_ids, settle
-from reportgen.load.source import Engine
-from reportgen.options.table import Options
-from reportgen.result.result import Data, Provenance, Result
-from reportgen.tally.counts import count_input
-from reportgen.tally.scopes import plan_scopes
+from reportgen.metrics.probability.ece import ECE_EDGES
+from reportgen.options import Options
+from reportgen.result import Data, Provenance, Result
+from reportgen.tally.counts import Counts, main_scan, shared_rows_scan
+from reportgen.tally.scopes import Scopes, plan_scopes
 from reportgen.version import __version__
 
 
 def run(source: Any, options: Options, progress: Progress | None = None) -> Result:
-    rules = [parse_rule(text, options) for text in options.require]
-    if options.metric:
-        options = replace(options, metric=known_metric(options.metric, "--metric").key)
+    purpose, rules = purpose_of(options), [parse_rule(text, options) for text in options.require]
     earlier, created = [read_report(path) for path in options.previous], _now()
 
     with ExitStack() as cleanup:
@@ -38,16 +40,21 @@ def run(source: Any, options: Options, progress: Progress | None = None) -> Resu
         digest = in_background(engine.sha256)
         settled = settle(engine, others, options)
         check_purpose(settled.plan, options)
+        rules = [with_slice(rule, [one.column for one in settled.plan.slices]) for rule in rules]
         check_rules(rules, settled)
         scopes = plan_scopes(settled, ECE_EDGES)
-        counts = count_input(engine, scopes, options.examples)
+        counts = _count(engine, scopes, options.examples)
         data = describe_data(engine.name, settled, counts, check_ids(engine, settled.plan))
-        found = assess(engine, settled, scopes, counts, options)
-        provenance = Provenance(digest.result(), __version__, created)
+        measured = measure_scopes(scopes, counts, purpose)
+        scan = last_scan(scopes, counts, measured)
+        found = assess(settled, counts, measured, scan.on(engine) if scan else Spreads({}, {}))
+        stated = replace(options, metric=purpose.metric).stated()
+        provenance = Provenance(digest.result(), __version__, created, stated)
 
-    lead = choose_lead(data, found.models[0].metrics, options)
+    model, scores = found.models[0], found.first.tally.followed_table
+    lead = choose_lead(data, model.metrics, purpose)
     result = Result(
-        options=options,
+        purpose=purpose,
         data=replace(data, clusters=found.clusters),
         models=found.models,
         evidence=found.evidence,
@@ -57,10 +64,18 @@ def run(source: Any, options: Options, progress: Progress | None = None) -> Resu
         disparities=found.disparities,
         timeline=found.timeline,
         training=found.training,
-        previous=tuple(since(one, data, found.models[0], found.first.followed_table, options) for one in earlier),
+        previous=tuple(since(one, data, model, scores, purpose) for one in earlier),
         examples=counts.errors.examples(data.classes) if counts.errors else (),
     )
-    return replace(result, findings=find(result), requirements=tuple(judge(rule, result) for rule in rules))
+    result = replace(result, findings=find(result), requirements=tuple(judge(rule, result) for rule in rules))
+    return replace(result, headlines=headlines(result))
+
+
+def _count(engine: Engine, scopes: Scopes, examples: int) -> Counts:
+    counts = main_scan(scopes, examples).on(engine)
+    if again := shared_rows_scan(scopes, counts):
+        counts.merge(again.on(engine))
+    return counts.finish()
 
 
 def inspect(source: Any, options: Options, progress: Progress | None = None) -> tuple[Data, float | None]:
@@ -68,7 +83,7 @@ def inspect(source: Any, options: Options, progress: Progress | None = None) -> 
     with ExitStack() as cleanup:
         engine, others = _open(source, options, cleanup, progress)
         settled = settle(engine, others, options)
-        counts = count_input(engine, plan_scopes(settled, []).without_detail(), 0)
+        counts = _count(engine, plan_scopes(settled, []).without_detail(), 0)
         data = describe_data(engine.name, settled, counts, check_ids(engine, settled.plan))
     return data, settled.plan.models[0].threshold
 

@@ -3,14 +3,17 @@
 import html
 import json
 import re
+from contextlib import chdir
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import reportgen
+from reportgen.options import SPECS
+from reportgen.options.keywords import Keywords
 from tests.commands import built, outcomes, write_csv
-from tests.helpers import binary, multiclass, result_of
+from tests.helpers import ROOT, binary, multiclass, result_of
 
 
 def test_the_public_names_stay():
@@ -93,3 +96,17 @@ def test_a_notebook_shows_the_whole_report_in_a_frame_of_its_own(tmp_path):
     result.save(tmp_path / "r.html")
     shown = re.fullmatch(r'<iframe [^<>]*srcdoc="([^"<>]*)"[^<>]*></iframe>', result._repr_html_())
     assert html.unescape(shown[1]) == (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_every_option_is_a_typed_keyword():
+    assert list(Keywords.__annotations__) == [name for name in SPECS if name != "output"]
+
+
+def test_mypy_checks_a_caller_s_keywords(tmp_path):
+    from mypy import api
+
+    calls = ['slice=["a"], cost_fn=5, goal="balance"', 'threshold="high"', "treshold=0.5"]
+    script = "import reportgen\n" + "".join(f"reportgen.evaluate('p.csv', {call}).to_dict()\n" for call in calls)
+    with chdir(ROOT):
+        report, _, _ = api.run(["--config-file=", "--follow-imports=silent", "-c", script])
+    assert re.findall(r"<string>:(\d+): error", report) == ["3", "4"]

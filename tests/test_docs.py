@@ -13,7 +13,7 @@ from sklearn.datasets import load_iris
 from sklearn.naive_bayes import GaussianNB
 
 from reportgen.metrics.catalogue import catalogue
-from reportgen.options.table import SPECS, flag
+from reportgen.options import SPECS, flag
 from tests.commands import outcomes
 from tests.helpers import ROOT, binary
 

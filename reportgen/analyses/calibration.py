@@ -1,84 +1,42 @@
-"""Whether probabilities can be taken at their word: ECE, the reliability curve, and what is clearly wrong."""
+"""Can the probabilities be taken at their word? The reliability curve, and what is clearly wrong."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, Self
 
 import numpy as np
 
 from reportgen.arrays import Array, in_precision_of
 from reportgen.metrics.cuts import is_ever_certain
-from reportgen.metrics.measure import Measure, Measures
-from reportgen.metrics.uncertainty.intervals import draw_binomial, z_of
-from reportgen.result.evidence import Calibration, Stretch
+from reportgen.metrics.measure import Measures
+from reportgen.metrics.measurement import Measurement
+from reportgen.metrics.probability.ece import ECE_EDGES, Bins
+from reportgen.metrics.uncertainty.intervals import z_of
+from reportgen.result.evidence import Calibration, Fault, Stretch
 from reportgen.tally.score_tables import ScoreTable
-from reportgen.tally.tally import Tally
 
-ECE_EDGES = [edge / 10 for edge in range(1, 10)]
 LEVEL_RANGE = (0.9, 1.1)
 SLOPE_RANGE = (0.8, 1.25)
 LARGEST_ECE = 0.03
 CLEARLY = 0.99
 """Up to three tests share the 5% of false alarms that a calibrated model may draw."""
 CURVE_BINS = 50
-SIMULATIONS = 1000
 
 
-@dataclass(frozen=True)
-class Bins:
-    """The ranges of scores that hold rows."""
-
-    starts: Array
-    ends: Array
-    mass: Array
-    size: Array
-    predicted: Array
-    observed: Array
-
-    @classmethod
-    def of(cls, table: ScoreTable, edges: Any) -> Self:
-        sums = []
-        for side in (table.negatives, table.positives):
-            places = np.concatenate([[0], side.places(edges), [len(side.scores)]])
-            sums.append(
-                [np.diff(side.mass_before(places)), np.diff(side.squares_before(places)), side.score_sums(places)]
-            )
-        mass, squares, scores = np.sum(sums, axis=0)
-        held = (mass > 0) & (squares > 0)
-        bounds, mass = np.concatenate([[0], edges, [1]]), mass[held]
-        size = np.maximum(np.round(mass**2 / squares[held], 6), 1)
-        return cls(bounds[:-1][held], bounds[1:][held], mass, size, scores[held] / mass, sums[1][0][held] / mass)
-
-    def simulate(self, inflation: float, runs: int) -> Array:
-        """Observed rates as they could be if the scores were right."""
-        rows = np.maximum(np.round(self.size / inflation), 1).astype(np.int64)
-        chances = np.clip(self.predicted, 0, 1).round(9)
-        return draw_binomial(rows, chances, runs).T / rows
-
-    def error(self, observed: Array) -> Array:
-        return (np.abs(observed - self.predicted) * self.mass).sum(axis=-1) / self.mass.sum()
-
-
-def ece_measure(table: ScoreTable, like: str) -> Measure:
-    bins = Bins.of(table, ECE_EDGES)
-    return Measure(bins.error(bins.observed), 0.0, "noise level", noise=partial(_ece_noise, bins), like=like)
-
-
-def _ece_noise(bins: Bins, level: float, inflation: float) -> float:
-    return float(np.sort(bins.error(bins.simulate(inflation, SIMULATIONS)))[int(level * SIMULATIONS)])
-
-
-def find_faults(tally: Tally, table: ScoreTable, measures: Measures, inflation: Mapping[str, Any]) -> tuple[str, ...]:
+def find_faults(measured: Measurement) -> tuple[Fault, ...]:
     """Each fault needs both evidence and a size that matters."""
-    ece, z, faults = measures["ece"], z_of(CLEARLY), []
+    tally, measures, inflation = measured.tally, measured.measures, measured.inflation
+    if (table := tally.probability_table) is None:
+        return ()
+    ece, z = measures["ece"], z_of(CLEARLY)
+    faults: list[Fault] = []
     assert ece.noise
     large_ece = ece.value > LARGEST_ECE and ece.value > ece.noise(CLEARLY, inflation.get("ece", 1.0)) + 1e-9
-    if tally.detail.classes > 2:
+    if not tally.task.is_binary:
         predicted, observed = _overall(table)
-        one_way = abs(predicted - observed) > ece.value / 2
-        return (("too_high" if predicted > observed else "too_low") if one_way else "uneven",) if large_ece else ()
+        if not large_ece:
+            return ()
+        if abs(predicted - observed) <= ece.value / 2:
+            return ("uneven",)
+        return ("too_high" if predicted > observed else "too_low",)
 
     level, slope = measures["observed_expected"].value, measures["calibration_slope"]
     scores = tally.means["score"]
@@ -109,7 +67,7 @@ def _overall(table: ScoreTable) -> tuple[float, float]:
 
 
 def describe_calibration(
-    table: ScoreTable, measures: Measures, faults: tuple[str, ...], level: float, inflation: float
+    table: ScoreTable, measures: Measures, faults: tuple[Fault, ...], level: float, inflation: float
 ) -> Calibration:
     shares = np.linspace(0, 1, CURVE_BINS // 3)
     cuts = [side.quantiles(shares) for side in (table.negatives, table.positives)]

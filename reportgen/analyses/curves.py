@@ -12,7 +12,7 @@ from reportgen.metrics.cuts import above_all, cut, cut_top, rounded, score_range
 from reportgen.metrics.formulas import Table
 from reportgen.metrics.measure import number
 from reportgen.metrics.uncertainty.intervals import proportion_size, wilson
-from reportgen.options.table import Options
+from reportgen.purpose import Purpose
 from reportgen.result.evidence import Curve, Decile, DecisionCurve, ScoreBand, ThresholdRow
 from reportgen.tally.score_tables import ScoreTable, Side
 
@@ -27,12 +27,12 @@ BAND_NAMES = ("very_unlikely", "unlikely", "undecided", "likely", "sure")
 PERCENTS = np.arange(101) / 100
 
 
-def curve_at(table: ScoreTable, thresholds: Array, options: Options, inflation: float = 1.0) -> Curve:
+def curve_at(table: ScoreTable, thresholds: Array, purpose: Purpose, inflation: float = 1.0) -> Curve:
     mass, squares = cut(table, thresholds)
 
     def band(rate: formulas.Rate) -> tuple[Array, Array]:
         size = proportion_size(*rate.sides(mass), *rate.sides(squares))
-        return wilson(rate(mass), size / inflation, options.ci_level)
+        return wilson(rate(mass), size / inflation, purpose.level)
 
     return Curve(
         thresholds,
@@ -43,7 +43,7 @@ def curve_at(table: ScoreTable, thresholds: Array, options: Options, inflation: 
         (mass.tp + mass.fp) / table.total,
         band(formulas.RECALL),
         band(formulas.PRECISION),
-        formulas.expected_cost(*options.costs)(mass) if options.costs else None,
+        formulas.expected_cost(*purpose.costs)(mass) if purpose.costs else None,
     )
 
 
@@ -54,10 +54,10 @@ def _landmarks(side: Side) -> Array:
     return side.quantiles(np.concatenate([np.linspace(0, 1, CURVE_POINTS), tail, 1 - tail]))
 
 
-def ranking_curve(table: ScoreTable, options: Options, inflation: float, also: float | None = None) -> Curve:
+def ranking_curve(table: ScoreTable, purpose: Purpose, inflation: float, also: float | None = None) -> Curve:
     marks = [_landmarks(table.positives), _landmarks(table.negatives), [above_all(table)]]
     thresholds = np.concatenate([*marks, [] if also is None else [also]]).astype(table.positives.scores.dtype)
-    return curve_at(table, np.unique(thresholds)[::-1], options, inflation)
+    return curve_at(table, np.unique(thresholds)[::-1], purpose, inflation)
 
 
 def drawn_range(table: ScoreTable, probabilities: bool) -> tuple[float, float]:
@@ -89,7 +89,7 @@ def equivalent_threshold(table: ScoreTable, decided: Array) -> float | None:
 
 
 def threshold_table(
-    table: ScoreTable, marked: dict[float, str], span: tuple[float, float], options: Options
+    table: ScoreTable, marked: dict[float, str], span: tuple[float, float], purpose: Purpose
 ) -> tuple[ThresholdRow, ...]:
     """The marked thresholds, the cheapest at a range of cost ratios, and if those are few a spread of others."""
     spread = rounded(table.positives.quantiles(1 - np.array(TABLE_RECALLS)), span[1] - span[0]).tolist()
@@ -99,7 +99,7 @@ def threshold_table(
             if len(by_outcome) < most:
                 by_outcome.setdefault(tuple(map(float, cut(table, threshold)[0])), threshold)
     thresholds = sorted({*by_outcome.values(), *marked}, reverse=True)
-    curve, (mass, _) = curve_at(table, np.array(thresholds), options), cut(table, thresholds)
+    curve, (mass, _) = curve_at(table, np.array(thresholds), purpose), cut(table, thresholds)
     return tuple(
         ThresholdRow(
             threshold,

@@ -5,17 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from reportgen.analyses.comparison.differences import unpaired
 from reportgen.analyses.curves import shares_between
 from reportgen.archive.earlier import Earlier
 from reportgen.metrics.catalogue import find_metric
-from reportgen.options.table import Options
-from reportgen.result.result import Data, ModelResult, Previous
+from reportgen.metrics.uncertainty.unpaired import unpaired
+from reportgen.purpose import USUAL_LEVEL, Purpose
+from reportgen.result import Data, ModelResult, Previous
 from reportgen.tally.score_tables import ScoreTable
 
 LARGEST_PSI = 0.1
 CLEARLY = 0.99
-_PURPOSE = ("cost_fp", "cost_fn", "min_recall", "min_precision", "top_share")
 
 
 def psi(before: Sequence[float], now: Sequence[float], sizes: tuple[float, float]) -> tuple[float, bool]:
@@ -31,17 +30,17 @@ def psi(before: Sequence[float], now: Sequence[float], sizes: tuple[float, float
     return index, bool(index > max(LARGEST_PSI, noise))
 
 
-def since(earlier: Earlier, data: Data, model: ModelResult, table: ScoreTable | None, options: Options) -> Previous:
+def since(earlier: Earlier, data: Data, model: ModelResult, table: ScoreTable | None, purpose: Purpose) -> Previous:
     """`table` is the one whose scores are followed."""
     checks = {
         "classes": set(earlier.classes) != set(data.classes),
         "positive": earlier.positive != data.positive and None not in (earlier.positive, data.positive),
         "threshold": earlier.threshold != model.threshold,
-        "purpose": any(earlier.options.get(name) not in (None, getattr(options, name)) for name in _PURPOSE),
+        "purpose": any(earlier.options.get(name) not in (None, stated) for name, stated in _limits(purpose).items()),
     }
-    level = earlier.options.get("ci_level", Options.ci_level)
+    level = earlier.options.get("ci_level", USUAL_LEVEL)
     changes = {
-        key: unpaired(key, model.metrics[key], before, options.ci_level, level)
+        key: unpaired(key, model.metrics[key], before, purpose.level, level)
         for key, before in earlier.metrics.items()
         if key in model.metrics and find_metric(key)
     }
@@ -68,3 +67,10 @@ def since(earlier: Earlier, data: Data, model: ModelResult, table: ScoreTable | 
         score_psi=shifts["scores"][0] if "scores" in shifts else None,
         shifted=tuple(name for name, (_, clear) in shifts.items() if clear),
     )
+
+
+def _limits(purpose: Purpose) -> dict[str, float | None]:
+    """By the names of their options, which is how a report records them."""
+    false_alarm, miss = purpose.costs or (None, None)
+    limits = {name: getattr(purpose, name) for name in ("min_recall", "min_precision", "top_share")}
+    return {"cost_fp": false_alarm, "cost_fn": miss, **limits}

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from reportgen.result.result import Difference, Group, Metrics, ModelResult, Previous, Recommended, Result
+from reportgen.result import Difference, Group, Metrics, ModelResult, Previous, Recommended, Result
 from reportgen.version import SCHEMA_VERSION
 
 LARGEST_EMBEDDED = 450_000
@@ -101,7 +101,7 @@ def to_document(result: Result, lead_reason: str, messages: Sequence[str]) -> Js
     several = ("compare", "slice", "feature")
     return {
         "schema_version": SCHEMA_VERSION,
-        "task": "binary" if data.is_binary else "multiclass",
+        "task": data.task.kind.value,
         "rows": {"read": data.read, "used": data.used, "excluded": dict(data.excluded)},
         "classes": list(data.classes),
         "positive": data.positive,
@@ -149,7 +149,7 @@ def to_document(result: Result, lead_reason: str, messages: Sequence[str]) -> Js
             "sha256": result.provenance.sha256,
             "version": result.provenance.version,
             "created": result.provenance.created,
-            "options": result.options.stated(),
+            "options": dict(result.provenance.options),
         },
     }
 

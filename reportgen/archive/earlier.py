@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.errors import InputError
-from reportgen.result.result import Estimate, Metrics
+from reportgen.result import Estimate, Metrics
 from reportgen.version import SCHEMA_VERSION
 
 ATTACHMENT = "reportgen-result.json"

@@ -1,31 +1,30 @@
 """The commands. This is the only place that prints or exits."""
 
+import gc
 import inspect
 import io
 import logging
 import os
 import signal
 import sys
-import time
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from reportgen.cli import startup
+from reportgen.cli.progress import progress_bar
 from reportgen.errors import InputError, ReportgenError, printable
-from reportgen.options.config import CONFIG_NAME, PROJECT_NAME, resolve_options
-from reportgen.options.table import SPECS, Options, flag
+from reportgen.options import SPECS, flag, resolve_options
+from reportgen.options.config import CONFIG_NAME, PROJECT_NAME
+from reportgen.plots.painter import painter_process
 from reportgen.version import __version__
 
 PASSED, RULE_FAILED, BAD_INPUT, OTHER_FAILURE = range(4)
 STANDARD_OUTPUT = Path("-")
-ROWS_WORTH_A_BAR = 5_000_000
-SECONDS_WORTH_A_BAR = 2
 Input = Annotated[str, typer.Argument(metavar="INPUT", help="A file or Parquet folder of predictions, or - for CSV.")]
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -84,33 +83,6 @@ def _command(work: Callable[[str, dict[str, Any]], int]) -> Callable[[str, dict[
     return work
 
 
-@contextmanager
-def _progress_bar(options: Options) -> Iterator[Callable[[str, int, int | None], None] | None]:
-    if options.quiet or not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    bar, began = Progress(console=Console(stderr=True), transient=True), time.monotonic()
-
-    def advance(name: str, done: int, total: int | None) -> None:
-        # Each scan gets its own task, and so its own estimate of the time left.
-        if not bar.tasks or bar.tasks[0].fields["name"] != name or done <= bar.tasks[0].completed:
-            for task in bar.task_ids:
-                bar.remove_task(task)
-            bar.add_task("", total=total, name=name)
-        bar.update(bar.task_ids[0], description=f"{name}: {done:,} rows", completed=done)
-        if (total or done) >= ROWS_WORTH_A_BAR or time.monotonic() - began >= SECONDS_WORTH_A_BAR:
-            bar.start()
-
-    try:
-        yield advance
-    finally:
-        if bar.live.is_started:
-            bar.stop()
-
-
 @_command
 def _build(source: str, given: dict[str, Any]) -> int:
     """Write a report: report.html, unless -o says otherwise.
@@ -123,13 +95,14 @@ def _build(source: str, given: dict[str, Any]) -> int:
     outputs = options.output or (Path("report.html"),)
     files = [path for path in outputs if path != STANDARD_OUTPUT]
     check_outputs(files, inputs_of(source, options))
-    with startup.head_start({path.suffix.lower() for path in files}, options) as draw:
+    with_charts = any(path.suffix.lower() in (".html", ".htm", ".pdf") for path in files)
+    with painter_process() if with_charts else nullcontext() as draw:
         from reportgen.pipeline import run
         from reportgen.render.house_style import read_house_style
         from reportgen.render.report import Report
 
         style = read_house_style(options)
-        with _progress_bar(options) as progress:
+        with progress_bar(options) as progress:
             report = Report(run(source, options, progress), style, draw)
         summary = report.summary(files, options.quiet)
         write_whole({path: report.as_bytes(path.suffix) for path in files})
@@ -150,7 +123,7 @@ def _inspect(source: str, given: dict[str, Any]) -> int:
     from reportgen.render.inspection import inspection
 
     options = resolve_options(given, Path())
-    with startup.head_start((), options), _progress_bar(options) as progress:
+    with progress_bar(options) as progress:
         data, threshold = pipeline.inspect(source, options, progress)
     print(printable(inspection(data, threshold, options)), flush=True)
     return PASSED
@@ -163,7 +136,7 @@ def _init(source: str, given: dict[str, Any]) -> int:
     It holds the columns that were found and the options given here. --config names another file to write.
     """
     from reportgen import pipeline
-    from reportgen.guidance.rules import parse_rule
+    from reportgen.guidance.rules import parse_rule, with_slice
     from reportgen.render.files import write_whole
     from reportgen.render.inspection import configuration
 
@@ -175,8 +148,8 @@ def _init(source: str, given: dict[str, Any]) -> int:
     # A reportgen.toml hides the [tool.reportgen] beside it, so it takes over those options and rules.
     options = resolve_options(given, target.parent if target.name == CONFIG_NAME else None)
     for rule in options.require:
-        parse_rule(rule, options)
-    with startup.head_start((), options), _progress_bar(options) as progress:
+        with_slice(parse_rule(rule, options), options.slice)
+    with progress_bar(options) as progress:
         data, _ = pipeline.inspect(source, options, progress)
     write_whole({target: configuration(data, replace(options, quiet=False), target.parent).encode()})
     if not options.quiet:
@@ -185,7 +158,10 @@ def _init(source: str, given: dict[str, Any]) -> int:
 
 
 def main() -> None:
-    startup.tune_process()
+    # Imports and page layout make millions of objects that live to the end, so collecting them is wasted time.
+    gc.set_threshold(500_000, 50, 100)
+    # Nothing here needs BLAS, and its idle threads spin on the core that draws the charts.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Unwinding removes drafts and spooled input when a scheduler stops the run.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # Its remarks about its font cache would make cron send mail.

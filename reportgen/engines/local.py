@@ -13,12 +13,12 @@ import pyarrow.compute as pc
 
 from reportgen.errors import InputError, quote
 from reportgen.load.cells.values import column_of, identifiers
-from reportgen.load.source import BadValue, Chunk, IdCheck, Partial, Source, no_rows, refuse_twin_columns, repeated_key
+from reportgen.load.engine import HEAD_ROWS, IdCheck, Partial, repeated_key
+from reportgen.load.source import BadValue, Chunk, Source, no_rows, refuse_twin_columns
 
 Progress = Callable[[str, int, int | None], None]
-"""Told the task, the rows done and the rows in all, if that is known."""
-Result = TypeVar("Result")
-HEAD_ROWS = 1000
+"""Told the scan's title, the rows done and the rows in all, if that is known."""
+Value = TypeVar("Value")
 WORKERS = min(os.cpu_count() or 1, 4)
 
 
@@ -39,7 +39,7 @@ class LocalEngine:
                 return chunk.table.slice(0, HEAD_ROWS)
         raise no_rows(self.name)
 
-    def fold(self, count: Callable[[pa.Table], Partial], columns: Sequence[str], task: str) -> Partial:
+    def fold(self, count: Callable[[pa.Table], Partial], columns: Sequence[str], title: str) -> Partial:
         total, done = None, 0
         for rows, part in self._map(count, columns):
             if total is None:
@@ -48,22 +48,22 @@ class LocalEngine:
                 total.merge(part)
             done += rows
             if self._progress:
-                self._progress(task, done, self._rows)
+                self._progress(title, done, self._rows)
         if total is None:
             raise no_rows(self.name)
         self._rows = done
         return total
 
-    def _map(self, count: Callable[[pa.Table], Result], columns: Sequence[str]) -> Iterator[tuple[int, Result]]:
+    def _map(self, count: Callable[[pa.Table], Value], columns: Sequence[str]) -> Iterator[tuple[int, Value]]:
         """Results come in the order of the chunks, so that sums and errors do not depend on timing."""
 
-        def work(chunk: Chunk) -> tuple[int, Result]:
+        def work(chunk: Chunk) -> tuple[int, Value]:
             try:
                 return len(chunk.table), count(chunk.table)
             except BadValue as bad:
                 raise bad.at(chunk.locate(bad.row)) from None
 
-        pending: deque[Future[tuple[int, Result]]] = deque()
+        pending: deque[Future[tuple[int, Value]]] = deque()
         with ThreadPoolExecutor(WORKERS) as pool, closing(self._chunks(columns)) as chunks:
             for chunk in chunks:
                 pending.append(pool.submit(work, chunk))

@@ -17,10 +17,10 @@ from urllib.parse import urlsplit
 import pyarrow as pa
 
 from reportgen.errors import InputError, ReportgenError, quote
-from reportgen.load.formats.opening import FORMATS
-from reportgen.load.source import BadValue, IdCheck, Partial, chunk_rows, no_rows, refuse_twin_columns, repeated_key
+from reportgen.load.engine import HEAD_ROWS, IdCheck, Partial, repeated_key
+from reportgen.load.formats import FORMATS
+from reportgen.load.source import BadValue, chunk_rows, no_rows, refuse_twin_columns
 
-HEAD_ROWS = 1000
 MOST_RESULTS = 16
 """Executors add the partitions' results up to at most this many, and the driver adds those."""
 PIECE_BYTES = 4 << 20
@@ -111,7 +111,7 @@ class SparkEngine:
             # As one partition it is read only as far as needed; otherwise every file would be opened.
             return frame.coalesce(1).limit(HEAD_ROWS).toArrow().rename_columns(names)
 
-    def fold(self, count: Callable[[pa.Table], Partial], columns: Sequence[str], task: str) -> Partial:
+    def fold(self, count: Callable[[pa.Table], Partial], columns: Sequence[str], title: str) -> Partial:
         frame, names = self._select(columns)
         counted = frame.mapInArrow(partial(_count_partition, count, names, self.name), _PIECES)
         added = _in_order(counted).mapInArrow(_add_groups, _PIECES)

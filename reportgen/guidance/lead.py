@@ -2,12 +2,10 @@
 
 from collections.abc import Collection
 
-from reportgen.analyses.groups.gaps import FEWEST_ROWS
-from reportgen.errors import InputError, did_you_mean, listing, quote
-from reportgen.load.plan.plan import Plan
-from reportgen.metrics.catalogue import Metric, catalogue, find_metric, metric
-from reportgen.options.table import Options, flag
-from reportgen.result.result import Data, Lead, Metrics
+from reportgen.errors import InputError, listing, quote
+from reportgen.metrics.catalogue import FEWEST_ROWS, metric
+from reportgen.purpose import Purpose
+from reportgen.result import Data, Lead, Metrics
 
 RARE_POSITIVES = 0.1
 IMBALANCE = 3
@@ -46,40 +44,8 @@ _USUAL = (
 )
 
 
-def known_metric(key: str, option: str) -> Metric:
-    if found := find_metric(key.lower()):
-        return found
-    keys = [one.key for task in ("binary", "multiclass") for one in catalogue(task)]
-    hint = did_you_mean(key.lower(), keys) or f" The metrics are {listing(dict.fromkeys(keys), 80)}."
-    raise InputError(f"{option}: there is no metric {quote(key)}.{hint}")
-
-
-def check_task(record: Metric, binary: bool, option: str) -> None:
-    if record.tasks == "both" or (record.tasks == "multiclass") != binary:
-        return
-    other = record.key.rpartition("_")[0] if binary else f"{record.key}_macro"
-    raise InputError(
-        f"{option}: {quote(record.key)} is not a metric of a {'binary' if binary else 'multiclass'} model."
-        + (f" Did you mean {quote(other)}?" if find_metric(other) else "")
-    )
-
-
-def check_purpose(plan: Plan, options: Options) -> None:
-    """Refuse a purpose that this input cannot serve, before the rows are counted."""
-    for name in ("cost_fp", "cost_fn", *BY_LIMIT):
-        if getattr(options, name) is not None and not plan.is_binary:
-            raise InputError(f"{flag(name)} is for two classes, and there are {len(plan.classes):,}. Try --goal.")
-        if getattr(options, name) is not None and name in BY_LIMIT and plan.models[0].scores is None:
-            raise InputError(
-                f"{flag(name)} picks a threshold, which needs scores. Name them with --score, or check the labels "
-                "against a limit with --require."
-            )
-    if options.metric:
-        check_task(known_metric(options.metric, "--metric"), plan.is_binary, "--metric")
-
-
-def choose_lead(data: Data, metrics: Metrics, options: Options) -> Lead:
-    stated = _stated(data, options)
+def choose_lead(data: Data, metrics: Metrics, purpose: Purpose) -> Lead:
+    stated = _stated(data, purpose)
     key, why = stated or _provisional(data, metrics)
     if key not in metrics:
         needs = metric(key).needs
@@ -95,15 +61,15 @@ def choose_lead(data: Data, metrics: Metrics, options: Options) -> Lead:
     return Lead(key, stated is None, why, tuple(companions[:3]))
 
 
-def _stated(data: Data, options: Options) -> tuple[str, str] | None:
-    if options.metric:
-        return metric(options.metric.lower()).key, "metric"
-    if options.costs:
+def _stated(data: Data, purpose: Purpose) -> tuple[str, str] | None:
+    if purpose.metric:
+        return purpose.metric, "metric"
+    if purpose.costs:
         return "expected_cost", "costs"
     for name, key in BY_LIMIT.items():
-        if getattr(options, name):
+        if getattr(purpose, name):
             return key, name
-    return (_BY_GOAL[options.goal][not data.is_binary], options.goal) if options.goal else None
+    return (_BY_GOAL[purpose.goal][not data.is_binary], purpose.goal) if purpose.goal else None
 
 
 def most_are_small(cases: Collection[int]) -> bool:

@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reportgen.analyses.groups.gaps import FEWEST_ROWS
 from reportgen.errors import InputError, did_you_mean, listing, quote
-from reportgen.guidance.lead import check_task
+from reportgen.guidance.asked import check_task
 from reportgen.guidance.rules import ANY, Rule
 from reportgen.load.cells.values import spelling
 from reportgen.load.conventions import plain_name
 from reportgen.load.labels.spellings import ClassFinder
-from reportgen.load.plan.plan import Plan
+from reportgen.load.plan import Plan
 from reportgen.load.settle import Settled
-from reportgen.metrics.catalogue import metric
-from reportgen.result.result import Difference, Estimate, Group, Requirement, Result
+from reportgen.metrics.catalogue import FEWEST_ROWS, metric
+from reportgen.result import Difference, Estimate, Group, Requirement, Result
 
 _ROUNDING = 1e-12
 
@@ -35,11 +34,11 @@ def check_rules(rules: Sequence[Rule], settled: Settled) -> None:
         )
     for rule in rules:
         if rule.label is None:
-            check_task(metric(rule.metric), plan.is_binary, rule.option)
-        elif metric(rule.metric).tasks != "classes":
+            check_task(metric(rule.metric), plan.task, rule.option)
+        elif not metric(rule.metric).per_class:
             raise InputError(f"{rule.option}: {rule.metric} has no value for a single class.")
-        elif not rule.every and ClassFinder(plan.classes)(rule.label) is None:
-            raise _unknown(rule, "class", rule.label, plan.classes)
+        elif not rule.every and ClassFinder(plan.task.classes)(rule.label) is None:
+            raise _unknown(rule, "class", rule.label, plan.task.classes)
         _check_slice(rule, plan)
 
 

@@ -1,13 +1,16 @@
 """Reading --require rules. They are parsed, never evaluated as code."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from reportgen.errors import InputError, did_you_mean, quote
-from reportgen.guidance.lead import BY_LIMIT, known_metric
+from reportgen.guidance.asked import known_metric, purpose_of
+from reportgen.guidance.lead import BY_LIMIT
 from reportgen.load.conventions import plain_name
 from reportgen.metrics.catalogue import sign
-from reportgen.options.table import Options
+from reportgen.options import Options
+from reportgen.result.guidance import End
 
 ANY = "*"
 _RULE = re.compile(
@@ -26,10 +29,12 @@ class Rule:
     metric: str
     operator: str
     limit: float
-    end: str = "value"
+    end: End = "value"
     against: str | None = None
     label: str | None = None
     """A class, or ANY."""
+    conditions: str | None = None
+    """A slice as it was written. Only the input's columns tell how to read it."""
     where: tuple[tuple[str, str], ...] = ()
     """Slice columns by their plain names, each with a value or ANY."""
     every: bool = False
@@ -51,19 +56,20 @@ def parse_rule(text: str, options: Options) -> Rule:
         hint = did_you_mean(match["suffixes"], (".low", ".high", ".vs_previous", ".vs_compared", ".vs_compared.low"))
         raise InputError(f"{option}: expected .vs_previous or .vs_compared, then .low or .high.{hint}")
     limit = float(match["limit"]) / (100 if match["percent"] else 1)
-    against, end = suffixes["against"], suffixes["end"] or "value"
+    against = suffixes["against"]
+    end: End = "value" if not suffixes["end"] else "low" if suffixes["end"] == "low" else "high"
     target, (least, most) = (match["target"] or "").strip(), record.range
     least, most = (least - most, most - least) if against else (least, most)
     measured = f"a difference in {record.key}" if against else record.key
     problems = {
         "the brackets name no class or slice": match["target"] and not _unquoted(target),
         f"{record.key} needs {record.needs}": record.key in _BROUGHT_BY
-        and not getattr(options, _BROUGHT_BY[record.key]),
+        and not getattr(purpose_of(options), _BROUGHT_BY[record.key]),
         "it needs an earlier report. Add --previous": against == "vs_previous" and not options.previous,
         "it needs another model. Add --compare or --compare-file": against == "vs_compared"
         and not (options.compare or options.compare_file),
         "a difference is tested on all rows, not on a class or a slice": against and match["target"],
-        f"{record.key} has a noise level in place of an interval": record.key in ("ks", "ece")
+        f"{record.key} has a noise level in place of an interval": not record.has_interval
         and (end != "value" or against == "vs_compared"),
         f"models are not compared on {record.key}": against == "vs_compared" and not sign(record.key),
         f"{measured} lies within {least:g} to {most:g}": not least <= limit <= most,
@@ -72,9 +78,7 @@ def parse_rule(text: str, options: Options) -> Rule:
         raise InputError(f"{option}: {problem}.")
     operator = {"≥": ">=", "≤": "<="}.get(match["operator"], match["operator"])
     if "=" in target and not re.fullmatch(r"\"[^\"]*\"|'[^']*'", target):
-        conditions = _conditions(target, options, option)
-        where = tuple((column, _unquoted(value)) for column, value in conditions)
-        return Rule(text, record.key, operator, limit, end, where=where, every=any(v == ANY for _, v in conditions))
+        return Rule(text, record.key, operator, limit, end, conditions=target)
     return Rule(text, record.key, operator, limit, end, against, _unquoted(target) or None, every=target == ANY)
 
 
@@ -82,19 +86,22 @@ def _unquoted(text: str) -> str:
     return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'" else text
 
 
-def _conditions(target: str, options: Options, option: str) -> list[tuple[str, str]]:
+def with_slice(rule: Rule, columns: Sequence[str]) -> Rule:
     """A comma starts a second condition only where a slice column follows it, since a value may hold one."""
-    columns = {plain_name(column) for column in options.slice}
+    if rule.conditions is None:
+        return rule
+    known = {plain_name(column) for column in columns}
     conditions: list[tuple[str, str]] = []
-    for part in target.split(","):
+    for part in rule.conditions.split(","):
         column, equals, value = part.partition("=")
-        if equals and plain_name(column) in columns:
+        if equals and plain_name(column) in known:
             conditions.append((plain_name(column), value))
         elif conditions:
             conditions[-1] = (conditions[-1][0], f"{conditions[-1][1]},{part}")
         else:
             raise InputError(
-                f"{option}: {quote(column.strip())} is not a --slice column.{did_you_mean(column, options.slice)} "
-                f'Add it with --slice; or, if a class is meant, quote it: ["{target}"].'
+                f"{rule.option}: {quote(column.strip())} is not a --slice column.{did_you_mean(column, columns)} "
+                f'Add it with --slice; or, if a class is meant, quote it: ["{rule.conditions}"].'
             )
-    return [(column, value.strip()) for column, value in conditions]
+    where = tuple((column, _unquoted(value.strip())) for column, value in conditions)
+    return replace(rule, where=where, every=any(value.strip() == ANY for _, value in conditions))

@@ -1,1 +1,1 @@
-"""Files and frames to checked batches of rows."""
+"""An input and its options to a plan for reading it. Start at settle.py."""

@@ -6,35 +6,37 @@ from functools import partial
 import pyarrow as pa
 
 from reportgen.errors import InputError, listing, quote
-from reportgen.load.cells.values import numbers
+from reportgen.load.cells.numbers import numbers
 from reportgen.load.columns.layout import Layout, settle_layout
 from reportgen.load.columns.roles import Role, holds_scores, named_scores, with_real_names
 from reportgen.load.columns.score_columns import Binding, bind_lone, score_kind
+from reportgen.load.engine import Engine
 from reportgen.load.labels.classes import Labels, match_column
 from reportgen.load.labels.spellings import Coded, conventional_positive, match_labels, missing_words
-from reportgen.load.plan.plan import Model, Plan
-from reportgen.load.source import BadValue, Engine
+from reportgen.load.plan import Model, Plan
+from reportgen.load.source import BadValue
 from reportgen.load.survey import Survey
-from reportgen.options.table import Options
+from reportgen.options import Options
 
 
 def model_in_column(survey: Survey, layout: Layout, column: str, threshold: float | None, options: Options) -> Model:
-    place = f"{survey.engine.name}, column {quote(column)}"
-    if not holds_scores(survey, column, layout.classes):
+    place, classes = f"{survey.engine.name}, column {quote(column)}", layout.task.classes
+    if not holds_scores(survey, column, classes):
         texts = set(survey.labels(column).labels or ())
-        missing = missing_words(layout.truth.classes, texts, options.missing, layout.classes)
-        labels = match_column(column, texts - missing, layout.classes)
-        unknown = set(labels.classes.values()) - {*layout.classes, *layout.truth.classes.values()}
+        missing = missing_words(layout.truth.classes, texts, options.missing, classes)
+        labels = match_column(column, texts - missing, classes)
+        unknown = set(labels.classes.values()) - {*classes, *layout.truth.classes.values()}
         if labels.classes and not unknown:
-            return Model(column, labels.coded(layout.classes), None)
-        if len(layout.classes) > 2 or not survey.numbers(column).is_numeric:
+            return Model(column, labels.coded(classes), None)
+        if not layout.task.is_binary or not survey.numbers(column).is_numeric:
             raise InputError(
                 f"{place} holds {listing(sorted(unknown)) or 'nothing'}, where --compare expects scores or the classes "
-                f"{listing(layout.classes)}. If those are classes too, list them all with --class."
+                f"{listing(classes)}. If those are classes too, list them all with --class."
             )
-    binding = bind_lone(survey, Role((column,), "named"), None, layout.classes, _with_list_order(layout, options))
-    if len(binding.labels or "ab") != len(layout.classes):
-        raise InputError(f"{place} has no score for each of the {len(layout.classes)} classes. Use --compare-file.")
+    binding = bind_lone(survey, Role((column,), "named"), None, list(classes), _with_list_order(layout, options))
+    scores_every_class = len(binding.labels) == layout.task.size if binding.labels else layout.task.is_binary
+    if not scores_every_class:
+        raise InputError(f"{place} has no score for each of the {layout.task.size} classes. Use --compare-file.")
     if not binding.labels:
         binding = _whose_score(layout, binding)
     kind, _ = score_kind(survey, binding, replace(options, score_kind=None))
@@ -49,7 +51,7 @@ def _whose_score(layout: Layout, binding: Binding) -> Binding:
     """A lone score is for the class that the first model's is for, else for the conventional or the positive one."""
     if layout.binding and len(layout.binding.labels) == 1:
         return replace(binding, labels=layout.binding.labels)
-    return replace(binding, labels=(conventional_positive(layout.classes) or layout.classes[1],))
+    return replace(binding, labels=(conventional_positive(layout.task.classes) or layout.task.classes[1],))
 
 
 def model_in_file(
@@ -65,26 +67,28 @@ def model_in_file(
             f"{error} (A --compare-file is read with the first file's options, so it needs a truth and answers of its "
             "own, in columns named alike.)"
         ) from None
-    same = match_labels(found.classes, layout.classes)
-    has_every_score = found.binding is None or len(found.classes) == len(layout.classes)
-    if set(same.values()) - set(layout.classes) or not has_every_score:
+    same = match_labels(found.task.classes, layout.task.classes)
+    has_every_score = found.binding is None or found.task.size == layout.task.size
+    if set(same.values()) - set(layout.task.classes) or not has_every_score:
         raise InputError(
-            f"{other.name} has the classes {listing(found.classes)} (the truth is {quote(found.truth.column)}), but "
-            f"{engine.name} has {listing(layout.classes)}. If they are one test set, list every class with --class."
+            f"{other.name} has the classes {listing(found.task.classes)} (the truth is {quote(found.truth.column)}), "
+            f"but {engine.name} has {listing(layout.task.classes)}. If they are one test set, list every class with "
+            "--class."
         )
     binding = found.binding
-    if binding and not binding.labels and len(found.classes) == 2 and found.kind != "confidence":
-        binding = replace(binding, labels=(found.classes[1],))
+    if binding and not binding.labels and found.task.is_binary and found.kind != "confidence":
+        binding = replace(binding, labels=(found.task.classes[1],))
     aligned = replace(
         found,
+        task=layout.task,
         truth=_relabelled(found.truth, same),
         pred=found.pred and _relabelled(found.pred, same),
         binding=binding and replace(binding, labels=tuple(same[label] for label in binding.labels)),
     )
-    model = aligned.model(name, options.threshold, layout.classes)
-    truth = aligned.truth.coded(layout.classes)
+    model = aligned.model(name, options.threshold)
+    truth = aligned.truth.coded(layout.task.classes)
     # Checked on its own first, so that an error names this file's line.
-    alone = Plan(tuple(layout.classes), truth, (model,), options.missing)
+    alone = Plan(layout.task, truth, (model,), options.missing)
     other.fold(partial(_check_rows, alone), alone.columns, "Checking")
 
     counts = [options.count] if options.count and options.count in other.columns else []
@@ -108,7 +112,7 @@ def _options_for(other: Engine, layout: Layout, options: Options) -> Options:
         classes=options.classes,
         missing=options.missing,
         id=options.id,
-        positive=layout.classes[1] if layout.why.get("positive") in ("named", "rarer", "rises") else None,
+        positive=layout.task.classes[1] if layout.why.get("positive") in ("named", "rarer", "rises") else None,
     )
     try:
         named_scores(other, options)

@@ -11,16 +11,17 @@ from reportgen.arrays import Array
 from reportgen.errors import InputError, listing, quote
 from reportgen.load.cells.values import column_of, identifiers
 from reportgen.load.columns import probes
-from reportgen.load.columns.groups import EVALUATED, TRAIN, settle_clusters, settle_periods, settle_slice
+from reportgen.load.columns.groups import settle_clusters, settle_periods, settle_slice
 from reportgen.load.columns.layout import Layout, settle_layout
 from reportgen.load.columns.roles import with_real_names
 from reportgen.load.compared import model_in_column, model_in_file
+from reportgen.load.engine import Engine, IdCheck
 from reportgen.load.labels.spellings import differing_by_case
-from reportgen.load.plan.plan import Model, Plan
-from reportgen.load.source import Engine, IdCheck
+from reportgen.load.plan import Model, Plan
+from reportgen.load.plan.groupings import EVALUATED, TRAIN
 from reportgen.load.survey import Survey
-from reportgen.options.table import Options
-from reportgen.result.result import Choice, Reading
+from reportgen.options import Options
+from reportgen.result import Choice, Reading
 
 
 @dataclass(frozen=True)
@@ -63,8 +64,8 @@ def settle(engine: Engine, other_files: Sequence[Engine], options: Options) -> S
         models.append(joined)
         samples.append(_score_sample(theirs, alone))
     plan = Plan(
-        tuple(layout.classes),
-        layout.truth.coded(layout.classes),
+        layout.task,
+        layout.truth.coded(layout.task.classes),
         tuple(models),
         options.missing,
         options.count,
@@ -93,9 +94,9 @@ def _refuse_nested(engine: Engine, options: Options) -> None:
 def _check_threshold(layout: Layout, model: Model, options: Options) -> None:
     if options.threshold is None:
         return
-    if len(layout.classes) > 2:
+    if not layout.task.thresholdable:
         raise InputError(
-            f"--threshold is for two classes, but there are {len(layout.classes):,}: {listing(layout.classes)}."
+            f"--threshold is for two classes, but there are {layout.task.size:,}: {listing(layout.task.classes)}."
         )
     if model.scores is None:
         raise InputError("--threshold needs scores, and only labels were read. Name the scores with --score.")
@@ -140,7 +141,7 @@ def _account(engine: Engine, layout: Layout, model: Model, options: Options) -> 
         positive_why=layout.why.get("positive"),
         list_order=layout.binding.labels if layout.binding and layout.binding.is_list else (),
         missing_words=tuple(layout.missing_words),
-        differing_by_case=tuple(differing_by_case(layout.classes)),
+        differing_by_case=tuple(differing_by_case(layout.task.classes)),
         inferred=engine.notes,
     )
 

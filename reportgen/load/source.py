@@ -1,12 +1,12 @@
-"""What a source of rows offers, and what an engine that scans one offers."""
+"""What a source of rows offers."""
 
 import hashlib
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, Self, TypeVar
 
 import pyarrow as pa
 
@@ -30,13 +30,6 @@ class BadValue(Exception):
 
 def no_rows(name: str) -> InputError:
     return InputError(f"{name} has column names but no rows.")
-
-
-def repeated_key(name: str, column: str, value: str) -> InputError:
-    return InputError(
-        f"{name}, column {quote(column)}: {quote(value)} occurs more than once, so rows cannot be matched on it. "
-        "Name a unique column with --id, or leave --id out to match by order."
-    )
 
 
 def refuse_twin_columns(name: str, columns: Sequence[str], wanted: Sequence[str]) -> None:
@@ -105,36 +98,14 @@ def chunk_rows(values_per_row: int) -> int:
     return max(CHUNK_VALUES // max(values_per_row, 2), FEWEST_CHUNK_ROWS)
 
 
-class Mergeable(Protocol):
-    def merge(self, other: Self) -> None: ...
-
-
-Partial = TypeVar("Partial", bound=Mergeable)
-
-
-@dataclass(frozen=True)
-class IdCheck:
-    repeated: int
-    """Evaluated ids that occur on more than one evaluated row."""
-    in_training: int
-    """Evaluated ids that also occur on a training row."""
-
-
-class Engine(Protocol):
-    """Runs a counting function over every chunk of a source and adds up the results."""
-
-    name: str
-    columns: list[str]
-    notes: dict[str, str]
-
-    def head(self, columns: Sequence[str]) -> pa.Table: ...
-
-    def fold(self, count: Callable[[pa.Table], Partial], columns: Sequence[str], task: str) -> Partial: ...
-
-    def sha256(self) -> str | None: ...
-
-    def join(self, other: Self, renamed: dict[str, str], keys: tuple[str, str] | None) -> int:
-        """Add the other's columns under new names, matched on keys or else by position. Returns its unmatched rows."""
-
-    def check_ids(self, ids_of: Callable[[pa.Table], pa.Table], columns: Sequence[str]) -> IdCheck:
-        """`ids_of` turns a chunk into a table of `id` (text) and `train` (0 or 1)."""
+@contextmanager
+def refusing_damage(name: str, kind: str) -> Iterator[None]:
+    try:
+        yield
+    except PermissionError:
+        raise
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        detail = str(error).splitlines()[0].rstrip(".")
+        raise InputError(
+            f"{name} is cut short, damaged or not {kind} ({detail}). Write it again, or give it its format's ending."
+        ) from None

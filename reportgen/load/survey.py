@@ -16,16 +16,9 @@ from reportgen.arrays import Array
 from reportgen.errors import InputError
 from reportgen.load.cells.dates import day_column
 from reportgen.load.cells.lists import holds_lists, matrix
-from reportgen.load.cells.values import (
-    MISSING_WORDS,
-    column_of,
-    encode,
-    is_text,
-    parse_numbers,
-    refuse_first,
-    spellings,
-)
-from reportgen.load.source import Engine
+from reportgen.load.cells.numbers import parse_numbers
+from reportgen.load.cells.values import MISSING_WORDS, column_of, encode, is_text, refuse_first, spellings
+from reportgen.load.engine import Engine
 
 MOST_CLASSES = 25_000
 SAMPLE_SIZE = 1 << 20

@@ -1,1 +1,1 @@
-"""Tallies to numbers: metrics, intervals, thresholds and comparisons."""
+"""The catalogue, and each metric as a pure function of counts. Start at measurement.py."""

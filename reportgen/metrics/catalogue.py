@@ -4,16 +4,40 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from enum import Enum, StrEnum, auto
 from functools import cache
+from typing import Literal
 
 from reportgen.arrays import Array
 from reportgen.metrics import formulas
 from reportgen.metrics.formulas import Table
-from reportgen.options.table import Options
+from reportgen.purpose import USUAL_BETAS
+from reportgen.tally.counting import TOP_K
+from reportgen.task import Kind
 
+FEWEST_ROWS = 10
+"""In its denominator, for a figure to be judged."""
 AVERAGES = ("micro", "macro", "weighted")
-USUAL_BETAS = (1.0, 0.5, 2.0)
 _F_BETA = re.compile(r"f(\d+(?:\.\d+)?)")
+
+
+class Family(StrEnum):
+    """What a metric judges, which is also what the input must give."""
+
+    DECISIONS = "decisions"
+    RANKING = "scores"
+    PROBABILITIES = "probabilities"
+
+
+class Denominator(Enum):
+    """The rows that a metric rests on."""
+
+    ALL = auto()
+    POSITIVES = auto()
+    NEGATIVES = auto()
+    FLAGGED = auto()
+    CLEARED = auto()
+    SMALLER_CLASS = auto()
 
 
 @dataclass(frozen=True)
@@ -22,77 +46,97 @@ class Metric:
     name: str
     question: str
     formula: str
-    needs: str = "decisions"
-    """Or "scores", "probabilities", or the option that brings it."""
-    tasks: str = "binary"
-    """Or "multiclass", "both", or "classes": binary, and each class of a multiclass model."""
+    family: Family = Family.DECISIONS
+    kinds: tuple[Kind, ...] = (Kind.BINARY,)
+    per_class: bool = False
+    """Each class has a value of its own, against the rest."""
     higher_is_better: bool | None = True
     range: tuple[float, float] = (0, 1)
+    over: Denominator = Denominator.SMALLER_CLASS
+    moves_with_prevalence: bool = True
+    has_interval: bool = True
+    """Noise alone inflates one that has none, so it gets a noise level."""
     of_table: Callable[[Table], Array] | None = None
+    beta: float | None = None
+    also_needs: str | None = None
     undefined: str = "only one class occurs"
-    dummy: str = "constant"
-    """The baseline of a metric with `of_table`: the best constant answer, or "guessing" at the model's own rate."""
+    dummy: Literal["constant", "guessing"] = "constant"
+    """The baseline of a metric with `of_table`: the best constant answer, or guessing at the model's own rate."""
+
+    @property
+    def needs(self) -> str:
+        return self.also_needs or self.family.value
 
 
 _NO_POSITIVES, _NO_NEGATIVES = "no row belongs to the class", "every row belongs to the class"
+_EVERY, _MULTICLASS = tuple(Kind), (Kind.MULTICLASS,)
 _ANY = (-math.inf, math.inf)
 # fmt: off
 _METRICS = (
     Metric("accuracy", "Accuracy", "How many answers are right?", "right answers / all rows",
-           tasks="both", of_table=formulas.ACCURACY),
+           kinds=_EVERY, over=Denominator.ALL, of_table=formulas.ACCURACY),
     Metric("balanced_accuracy", "Balanced accuracy", "How much of the average class is found?",
-           "mean of each class’s recall", tasks="both", of_table=formulas.BALANCED_ACCURACY),
-    Metric("precision", "Precision", "How many flagged rows are right?", "TP / (TP + FP)",
-           tasks="classes", of_table=formulas.PRECISION, undefined="the class is never predicted"),
-    Metric("recall", "Recall", "How many positives are found?", "TP / (TP + FN)",
-           tasks="classes", of_table=formulas.RECALL, undefined=_NO_POSITIVES, dummy="guessing"),
-    Metric("specificity", "Specificity", "How many negatives are cleared?", "TN / (TN + FP)",
-           tasks="classes", of_table=formulas.SPECIFICITY, undefined=_NO_NEGATIVES, dummy="guessing"),
-    Metric("npv", "NPV", "How many cleared rows are right?", "TN / (TN + FN)",
-           tasks="classes", of_table=formulas.NPV, undefined="the class is always predicted"),
-    Metric("fpr", "False positive rate", "How many negatives are flagged?", "FP / (FP + TN)", tasks="classes",
-           higher_is_better=False, of_table=formulas.FPR, undefined=_NO_NEGATIVES, dummy="guessing"),
-    Metric("fnr", "False negative rate", "How many positives are missed?", "FN / (FN + TP)", tasks="classes",
-           higher_is_better=False, of_table=formulas.FNR, undefined=_NO_POSITIVES, dummy="guessing"),
+           "mean of each class’s recall", kinds=_EVERY, moves_with_prevalence=False,
+           of_table=formulas.BALANCED_ACCURACY),
+    Metric("precision", "Precision", "How many flagged rows are right?", "TP / (TP + FP)", per_class=True,
+           over=Denominator.FLAGGED, of_table=formulas.PRECISION, undefined="the class is never predicted"),
+    Metric("recall", "Recall", "How many positives are found?", "TP / (TP + FN)", per_class=True,
+           over=Denominator.POSITIVES, moves_with_prevalence=False, of_table=formulas.RECALL,
+           undefined=_NO_POSITIVES, dummy="guessing"),
+    Metric("specificity", "Specificity", "How many negatives are cleared?", "TN / (TN + FP)", per_class=True,
+           over=Denominator.NEGATIVES, of_table=formulas.SPECIFICITY, undefined=_NO_NEGATIVES, dummy="guessing"),
+    Metric("npv", "NPV", "How many cleared rows are right?", "TN / (TN + FN)", per_class=True,
+           over=Denominator.CLEARED, of_table=formulas.NPV, undefined="the class is always predicted"),
+    Metric("fpr", "False positive rate", "How many negatives are flagged?", "FP / (FP + TN)", per_class=True,
+           higher_is_better=False, over=Denominator.NEGATIVES, moves_with_prevalence=False, of_table=formulas.FPR,
+           undefined=_NO_NEGATIVES, dummy="guessing"),
+    Metric("fnr", "False negative rate", "How many positives are missed?", "FN / (FN + TP)", per_class=True,
+           higher_is_better=False, over=Denominator.POSITIVES, of_table=formulas.FNR, undefined=_NO_POSITIVES,
+           dummy="guessing"),
     Metric("mcc", "MCC", "How well do answers track the truth?", "correlation of answers with truth",
-           tasks="both", range=(-1, 1), of_table=formulas.MCC, undefined="the truth or the answer never varies"),
+           kinds=_EVERY, range=(-1, 1), of_table=formulas.MCC, undefined="the truth or the answer never varies"),
     Metric("kappa", "Cohen’s kappa", "How far is accuracy above chance?", "(accuracy − chance) / (1 − chance)",
-           tasks="both", range=(-1, 1), of_table=formulas.KAPPA),
+           kinds=_EVERY, range=(-1, 1), of_table=formulas.KAPPA),
     Metric("expected_cost", "Expected cost", "What is the average cost per row?",
-           "(FP × its cost + FN × its cost) / all rows", "--cost-fp and --cost-fn", higher_is_better=False,
-           range=(0, math.inf)),
+           "(FP × its cost + FN × its cost) / all rows", higher_is_better=False, range=(0, math.inf),
+           over=Denominator.ALL, also_needs="--cost-fp and --cost-fn"),
     Metric("net_benefit", "Net benefit", "Are the finds worth the false alarms?",
-           "(TP − FP × odds of the threshold) / all rows", "probabilities and a threshold", range=(-math.inf, 1)),
+           "(TP − FP × odds of the threshold) / all rows", range=(-math.inf, 1),
+           also_needs="probabilities and a threshold"),
     Metric("roc_auc", "ROC-AUC", "Do positives outrank negatives?", "chance that a positive outscores a negative",
-           "scores", "classes"),
+           Family.RANKING, per_class=True, moves_with_prevalence=False),
     Metric("average_precision", "Average precision", "Are the top-scored rows positive?",
-           "mean precision at the positives’ scores", "scores", "classes", undefined=_NO_POSITIVES),
-    Metric("gini", "Gini", "How far is the ranking above chance?", "2 × ROC-AUC − 1", "scores", range=(-1, 1)),
+           "mean precision at the positives’ scores", Family.RANKING, per_class=True, undefined=_NO_POSITIVES),
+    Metric("gini", "Gini", "How far is the ranking above chance?", "2 × ROC-AUC − 1", Family.RANKING, range=(-1, 1)),
     Metric("ks", "KS", "How far apart are the classes’ scores?", "largest gap of recall and false positive rate",
-           "scores"),
+           Family.RANKING, has_interval=False),
     Metric("roc_auc_ovo", "One-against-one ROC-AUC", "Is each pair of classes told apart?",
-           "mean ROC-AUC over pairs of classes", "scores for at most 50 classes", "multiclass"),
+           "mean ROC-AUC over pairs of classes", Family.RANKING, _MULTICLASS,
+           also_needs="scores for at most 50 classes"),
     *(Metric(f"top_{k}_accuracy", f"Top-{k} accuracy", f"Is the truth among the {k} best guesses?",
-             f"rows with the truth in the top {k} / all rows", f"scores for more than {k} classes", "multiclass")
-      for k in (2, 3, 5)),
+             f"rows with the truth in the top {k} / all rows", Family.RANKING, _MULTICLASS,
+             also_needs=f"scores for more than {k} classes")
+      for k in TOP_K),
     Metric("brier", "Brier score", "How far off are the probabilities?", "mean of (probability − outcome)²",
-           "probabilities", "both", False, (0, 2)),
+           Family.PROBABILITIES, _EVERY, higher_is_better=False, range=(0, 2), over=Denominator.ALL),
     Metric("log_loss", "Log loss", "How surprised is it by the truth?", "mean of −ln(probability of the truth)",
-           "probabilities", "both", False, (0, math.inf)),
+           Family.PROBABILITIES, _EVERY, higher_is_better=False, range=(0, math.inf), over=Denominator.ALL),
     Metric("ece", "Calibration error", "Does 70% mean 70%?", "mean gap of predicted and observed, in ten bins",
-           "probabilities", "both", False),
+           Family.PROBABILITIES, _EVERY, higher_is_better=False, has_interval=False),
     Metric("observed_expected", "Observed over expected", "Is the overall level right?",
-           "positives / sum of probabilities", "probabilities", higher_is_better=None, range=(0, math.inf),
+           "positives / sum of probabilities", Family.PROBABILITIES, higher_is_better=None, range=(0, math.inf),
            undefined="every probability is 0"),
     Metric("calibration_slope", "Calibration slope", "Are the probabilities too extreme?",
-           "logistic slope of outcome on logit", "probabilities", higher_is_better=None, range=_ANY,
+           "logistic slope of outcome on logit", Family.PROBABILITIES, higher_is_better=None, range=_ANY,
            undefined="the classes’ scores do not overlap"),
     Metric("precision_at_recall", "Precision at the recall floor", "With enough found, how many flags are right?",
-           "precision at the recommended threshold", "--min-recall", undefined="no threshold meets the floors"),
+           "precision at the recommended threshold", Family.RANKING, also_needs="--min-recall",
+           undefined="no threshold meets the floors"),
     Metric("recall_at_precision", "Recall at the precision floor", "With clean enough flags, how many are found?",
-           "recall at the recommended threshold", "--min-precision", undefined="no threshold meets the floors"),
+           "recall at the recommended threshold", Family.RANKING, also_needs="--min-precision",
+           undefined="no threshold meets the floors"),
     Metric("precision_at_top", "Precision at the top", "How many rows acted on are positive?",
-           "positives in the top share / rows in it", "--top-share"),
+           "positives in the top share / rows in it", Family.RANKING, also_needs="--top-share"),
 )
 # fmt: on
 _BY_KEY = {metric.key: metric for metric in _METRICS}
@@ -120,7 +164,8 @@ def _f_beta(beta: float) -> Metric:
         f"F{beta:g}",
         question,
         f"{1 + beta**2:g} TP / ({1 + beta**2:g} TP + {weight}FN + FP)",
-        tasks="classes",
+        per_class=True,
+        beta=beta,
         of_table=formulas.f_beta(beta),
         undefined="the class neither occurs nor is predicted",
     )
@@ -134,7 +179,7 @@ def find_metric(key: str) -> Metric | None:
         return _f_beta(float(match[1]))
     stem, _, how = key.rpartition("_")
     base = find_metric(stem) if how in AVERAGES else None
-    if base is None or not (stem in _AVERAGED_QUESTIONS or _F_BETA.fullmatch(stem)):
+    if base is None or not base.per_class or not (stem in _AVERAGED_QUESTIONS or base.beta):
         return None
     question = _AVERAGED_QUESTIONS.get(stem, base.question.rstrip("?"))
     return replace(
@@ -143,7 +188,10 @@ def find_metric(key: str) -> Metric | None:
         name=f"{how.capitalize()} {in_sentence(base.name)}",
         question=f"{question}, {_AVERAGED_OVER[how][0]}?",
         formula=f"{in_sentence(base.name)} {_AVERAGED_OVER[how][1]}",
-        tasks="multiclass",
+        kinds=_MULTICLASS,
+        per_class=False,
+        over=Denominator.ALL,
+        moves_with_prevalence=True,
         of_table=formulas.averaged(base.of_table, how) if isinstance(base.of_table, formulas.Rate) else None,
     )
 
@@ -159,27 +207,23 @@ def in_sentence(name: str) -> str:
     return name if keeps_capital else name[0].lower() + name[1:]
 
 
-def betas(options: Options) -> tuple[float, ...]:
-    """Naming f3 as the lead or in a rule is as good as --beta 3."""
-    texts = (options.metric or "", *options.require)
-    named = [float(match[1]) for text in texts if (match := _F_BETA.match(text.strip().lower()))]
-    return tuple(dict.fromkeys((*USUAL_BETAS, *options.beta, *named)))
+def named_beta(text: str) -> float | None:
+    """Of the F-beta that a key or a rule starts with."""
+    return float(match[1]) if (match := _F_BETA.match(text.strip().lower())) else None
 
 
 @cache
-def catalogue(task: str, betas: tuple[float, ...] = USUAL_BETAS) -> tuple[Metric, ...]:
-    """The metrics of "binary", "multiclass" or "classes", in the order in which they are shown."""
+def catalogue(kind: Kind, betas: tuple[float, ...] = USUAL_BETAS) -> tuple[Metric, ...]:
+    """A task's metrics, in the order in which they are shown. Where it lacks one, it may have its averages."""
     at = _METRICS.index(_BY_KEY["mcc"])
-    everything = (*_METRICS[:at], *map(_f_beta, betas), *_METRICS[at:])
-    if task != "multiclass":
-        tasks = ("classes",) if task == "classes" else ("binary", "both", "classes")
-        return tuple(one for one in everything if one.tasks in tasks)
-    found = (
-        find_metric(key)
-        for one in everything
-        for key in ([one.key] if one.tasks in ("both", task) else [f"{one.key}_{how}" for how in AVERAGES])
-    )
-    return tuple(filter(None, found))
+    found: list[Metric | None] = []
+    for one in (*_METRICS[:at], *map(_f_beta, betas), *_METRICS[at:]):
+        found += [one] if kind in one.kinds else [find_metric(f"{one.key}_{how}") for how in AVERAGES]
+    return tuple(one for one in found if one and kind in one.kinds)
+
+
+def class_catalogue(betas: tuple[float, ...] = USUAL_BETAS) -> tuple[Metric, ...]:
+    return tuple(one for one in catalogue(Kind.BINARY, betas) if one.per_class)
 
 
 def sign(key: str) -> int:

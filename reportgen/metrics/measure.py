@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from reportgen.arrays import Array
-from reportgen.load.plan.plan import Rows
 from reportgen.metrics.catalogue import metric
 from reportgen.metrics.uncertainty.intervals import Bounds, wilson
-from reportgen.result.result import Estimate
+from reportgen.result import Estimate
+from reportgen.rows import Rows
 
 Influence = Callable[[Rows], Iterator[Array]]
 """How much one unit of each row's weight moves the value: one array, or one for each class."""

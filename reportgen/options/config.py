@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.errors import InputError
-from reportgen.options.table import SPECS, Options, checked
+from reportgen.options.checking import checked
+from reportgen.options.table import SPECS, Options
 
 CONFIG_NAME, PROJECT_NAME = "reportgen.toml", "pyproject.toml"
 

@@ -2,16 +2,14 @@
 
 import codecs
 import math
-import os
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
-from numbers import Integral, Real
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-from reportgen.errors import InputError, did_you_mean, listing, quote
+from reportgen.errors import InputError, quote
+from reportgen.purpose import USUAL_LEVEL, Goal
+from reportgen.task import ScoreKind
 
-GOALS = ("few-false-alarms", "few-misses", "balance", "ranking", "top-of-list", "probabilities", "equal-classes")
 MOST_MODELS = 20
 MOST_EXAMPLES = 100
 
@@ -35,9 +33,7 @@ class Options:
     truth: str | None = _option("Columns", "COL", "The true labels.")
     pred: str | None = _option("Columns", "COL", "The predicted labels.")
     score: tuple[str, ...] = _option("Columns", "[CLASS=]COL", "The scores, or one class's scores.", default=())
-    score_kind: str | None = _option(
-        "Columns", "KIND", "What the scores are.", choices=("probability", "margin", "confidence")
-    )
+    score_kind: ScoreKind | None = _option("Columns", "KIND", "What the scores are.", choices=get_args(ScoreKind))
     positive: str | None = _option("Columns", "LABEL", "The class that a binary model looks for.")
     classes: tuple[str, ...] = _option("Columns", "LABEL", "The classes, in order.", default=())
     count: str | None = _option("Columns", "COL", "How many cases each row stands for.")
@@ -53,14 +49,14 @@ class Options:
 
     threshold: float | None = _option("Purpose", "X", "Scores from this value up count as positive.", float)
     beta: tuple[float, ...] = _option("Purpose", "X", "Add an F-beta. Above 1 favours recall.", float, ())
-    goal: str | None = _option("Purpose", "GOAL", "What matters most.", choices=GOALS)
+    goal: Goal | None = _option("Purpose", "GOAL", "What matters most.", choices=get_args(Goal))
     metric: str | None = _option("Purpose", "KEY", "The metric to lead with.")
     cost_fp: float | None = _option("Purpose", "X", "The cost of a false alarm.", float)
     cost_fn: float | None = _option("Purpose", "X", "The cost of a miss.", float)
     min_recall: float | None = _option("Purpose", "X", "The least recall that will do.", float)
     min_precision: float | None = _option("Purpose", "X", "The least precision that will do.", float)
     top_share: float | None = _option("Purpose", "X", "The share of rows that can be acted on.", float)
-    ci_level: float = _option("Purpose", "X", "The level of the intervals; 0.95 if left out.", float, 0.95)
+    ci_level: float = _option("Purpose", "X", "The level of the intervals; 0.95 if left out.", float, USUAL_LEVEL)
 
     compare: tuple[str, ...] = _option("Review", "COL", "Another model's scores or labels.", default=())
     compare_file: tuple[Path, ...] = _option("Review", "FILE", "Another model's predictions.", Path, ())
@@ -96,13 +92,6 @@ class Options:
             except LookupError:
                 raise InputError(f"--encoding {quote(self.encoding)} is unknown. Try cp1252 or utf-16.") from None
 
-    @property
-    def costs(self) -> tuple[float, float] | None:
-        """The cost of a false alarm and of a miss. One that is left out is 1."""
-        if self.cost_fp is None and self.cost_fn is None:
-            return None
-        return self.cost_fp or 1.0, self.cost_fn or 1.0
-
     def stated(self) -> dict[str, Any]:
         """The options that shape the report and differ from their defaults, with no folder names."""
 
@@ -124,45 +113,6 @@ SPECS: dict[str, Spec] = {option.name: option.metadata["spec"] for option in fie
 
 def flag(name: str) -> str:
     return "--class" if name == "classes" else "--" + name.replace("_", "-")
-
-
-def checked(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Keywords in the types that Options holds. None means left out."""
-    for name in given:
-        if name not in SPECS:
-            raise InputError(f"There is no option {quote(name)}.{did_you_mean(name, SPECS)}")
-    return {name: _convert(name, value) for name, value in given.items() if value is not None}
-
-
-def _convert(name: str, value: Any) -> Any:
-    if not SPECS[name].many:
-        return _convert_one(name, value)
-    if name == "score" and isinstance(value, Mapping):
-        value = [f"{label}={column}" for label, column in value.items()]
-    several = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
-    return tuple(dict.fromkeys(_convert_one(name, item) for item in (value if several else [value])))
-
-
-def _convert_one(name: str, value: Any) -> Any:
-    spec = SPECS[name]
-    accepted: dict[type, tuple[Any, str]] = {
-        float: (Real, "a number"),
-        int: (Integral, "a whole number"),
-        bool: (bool, "true or false"),
-        Path: (str | os.PathLike, "a path"),
-        # A fraction is no name: TOML reads an unquoted 1.10 as 1.1, and a column's values are not its name.
-        str: (str | Integral, "a column's name" if "COL" in spec.metavar else "text in quotes"),
-    }
-    types, expected = (str | Real, "a label") if spec.metavar in ("LABEL", "WORD") else accepted[spec.kind]
-    if getattr(value, "shape", None) == ():
-        value = value.item()
-    if not isinstance(value, types) or (isinstance(value, bool) and spec.kind in (int, float)):
-        raise InputError(f"{flag(name)} takes {expected}, but got {quote(value)}.")
-    if spec.choices and str(value).lower() not in spec.choices:
-        raise InputError(f"{flag(name)} takes one of {listing(spec.choices)}, but got {quote(value)}.")
-    if spec.kind is Path and str(value).startswith("~/"):
-        return Path(value).expanduser()
-    return str(value).lower() if spec.choices else spec.kind(value)
 
 
 def _check_ranges(options: Options) -> None:

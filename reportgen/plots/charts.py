@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from reportgen.plots.chart import BROAD, HALF, STRIP, THIRD, WIDE, Chart, Mark
+from reportgen.result import Estimate, Result
 from reportgen.result.evidence import Calibration, Curve, Features
-from reportgen.result.result import Estimate, Result
 
 SERIES = 6
 """How many lines the palette tells apart, by colour and by dash."""

@@ -1,12 +1,14 @@
-"""Where charts are drawn: in this process, or in one that has loaded matplotlib in the meantime."""
+"""Where charts are drawn: here, or in the one second process, which loads matplotlib while this one counts."""
 
 import os
 import pickle
-import signal
+import subprocess
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from typing import BinaryIO
+from contextlib import contextmanager
+from functools import partial
 
+from reportgen.background import in_background
 from reportgen.plots.chart import Chart
 
 Images = dict[str, bytes]
@@ -25,43 +27,33 @@ def draw_here(charts: dict[str, Chart]) -> Callable[[], Images]:
 
 @contextmanager
 def painter_process() -> Iterator[Draw]:
-    """Forks, so call it before any thread starts. The child ends when its pipe closes, even if we are killed."""
-    (orders_in, orders_out), (images_in, images_out) = os.pipe(), os.pipe()
-    child = os.fork()
-    if not child:
-        try:
-            os.close(orders_out)
-            os.close(images_in)
-            _serve(os.fdopen(orders_in, "rb"), os.fdopen(images_out, "wb"))
-        finally:
-            os._exit(0)
-    os.close(orders_in)
-    os.close(images_out)
+    """A fresh interpreter, alike on every system. multiprocessing would run the caller's script again."""
+    child = subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+    )
 
     def order(charts: dict[str, Chart]) -> Callable[[], Images]:
-        with suppress(BrokenPipeError), os.fdopen(orders_out, "wb", closefd=False) as orders:
-            pickle.dump(charts, orders)
+        reply = in_background(partial(child.communicate, pickle.dumps(charts)))
 
         def collect() -> Images:
-            try:
-                with os.fdopen(images_in, "rb", closefd=False) as images:
-                    return dict(pickle.load(images))
-            except (EOFError, pickle.UnpicklingError):  # Whatever stopped the child will show itself here.
-                return draw_here(charts)()
+            images, _ = reply.result()
+            # Whatever stopped the child will show itself here.
+            return draw_here(charts)() if child.returncode else dict(pickle.loads(images))
 
         return collect
 
     try:
         yield order
     finally:
-        os.close(orders_out)
-        os.close(images_in)
-        os.kill(child, signal.SIGKILL)
-        os.waitpid(child, 0)
+        child.kill()
+        child.wait()
 
 
-def _serve(orders: BinaryIO, images: BinaryIO) -> None:
+if __name__ == "__main__":
     from reportgen.plots.drawing import draw
 
-    pickle.dump({name: draw(chart) for name, chart in pickle.load(orders).items()}, images)
-    images.flush()
+    pickle.dump({name: draw(chart) for name, chart in pickle.load(sys.stdin.buffer).items()}, sys.stdout.buffer)

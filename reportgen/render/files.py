@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.errors import InputError, OutputError
-from reportgen.options.table import Options
+from reportgen.options import Options
 
 ENDINGS = (".pdf", ".html", ".htm", ".json", ".md")
 

@@ -9,7 +9,7 @@ from decimal import ROUND_UP, Context, Decimal
 from markupsafe import Markup
 
 from reportgen.errors import printable
-from reportgen.result.result import Difference, Estimate
+from reportgen.result import Difference, Estimate
 
 LONGEST_LABEL = 44
 UNDEFINED = "–"

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from reportgen.assets import TEMPLATES
 from reportgen.errors import InputError, did_you_mean, printable
-from reportgen.options.table import Options
+from reportgen.options import Options
 
 LARGEST_NOTES = 1_000_000
 LARGEST_SVG_LOGO = 300_000
@@ -21,6 +21,9 @@ class HouseStyle:
     notes: Markup | None = None
     logo: str | None = None
     template_dir: Path | None = None
+    title: str | None = None
+    name: str | None = None
+    paper: str = "a4"
 
 
 def data_url(kind: str, content: bytes) -> str:
@@ -33,6 +36,9 @@ def read_house_style(options: Options) -> HouseStyle:
             _notes(options.notes) if options.notes else None,
             _logo(options.logo) if options.logo else None,
             _template_dir(options.template_dir) if options.template_dir else None,
+            options.title,
+            options.name,
+            options.paper,
         )
     except OSError as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None

@@ -2,13 +2,14 @@
 
 import os
 import shlex
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+from reportgen.options import SPECS, Options, flag
 from reportgen.options.config import toml_value
-from reportgen.options.table import SPECS, Options, flag
 from reportgen.render.templating import data_context, environment
-from reportgen.result.result import Data
+from reportgen.result import Data
 
 
 def fixing_options(data: Data) -> dict[str, Any]:
@@ -30,7 +31,7 @@ def fixing_options(data: Data) -> dict[str, Any]:
     return fixed | {name: value for name, value in stated.items() if value}
 
 
-def _flags(values: dict[str, Any]) -> list[str]:
+def as_flags(values: dict[str, Any]) -> list[str]:
     return [
         f"{flag(name)} {shlex.quote(f'{item:.15g}' if isinstance(item, float) else str(item))}"
         for name, value in values.items()
@@ -38,18 +39,17 @@ def _flags(values: dict[str, Any]) -> list[str]:
     ]
 
 
-def fixing_flags(data: Data, options: Options) -> list[str]:
-    stated = options.stated()
-    return _flags({name: value for name, value in fixing_options(data).items() if name not in stated})
-
-
-def stated_flags(options: Options) -> list[str]:
-    return _flags(options.stated())
+def fixing_flags(data: Data, stated: Collection[str]) -> list[str]:
+    return as_flags({name: value for name, value in fixing_options(data).items() if name not in stated})
 
 
 def inspection(data: Data, threshold: float | None, options: Options) -> str:
-    flags = _flags(fixing_options(data))
-    context = data_context(data, options) | {"threshold": threshold, "flags": flags}
+    flags = as_flags(fixing_options(data))
+    context = data_context(data) | {
+        "threshold": threshold,
+        "threshold_stated": options.threshold is not None,
+        "flags": flags,
+    }
     return environment(None).get_template("inspect.txt.j2").render(context).strip()
 
 
@@ -66,5 +66,5 @@ def configuration(data: Data, options: Options, folder: Path) -> str:
     }
     values = {name: toml_value(value) for name, value in (fixing_options(data) | given).items()}
     specs = {name: spec for name, spec in SPECS.items() if name != "config"}
-    context = data_context(data, options) | {"specs": specs, "values": values}
+    context = data_context(data) | {"specs": specs, "values": values}
     return environment(None).get_template("reportgen.toml.j2").render(context).strip() + "\n"

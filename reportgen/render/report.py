@@ -13,11 +13,11 @@ from reportgen.plots.charts import SERIES, describe_charts
 from reportgen.plots.painter import Draw, Images, draw_here
 from reportgen.render import filters
 from reportgen.render.house_style import HouseStyle, data_url
-from reportgen.render.inspection import fixing_flags, stated_flags
+from reportgen.render.inspection import as_flags, fixing_flags
 from reportgen.render.pdf import load_weasyprint, to_pdf
 from reportgen.render.templating import blaming, data_context, environment
 from reportgen.render.view import ROOMS, View
-from reportgen.result.result import Result
+from reportgen.result import Finding, Result
 
 FONTS = {400: "Inter-Regular.otf", 600: "Inter-SemiBold.otf"}
 LARGEST_PAGE = 1_490_000
@@ -27,18 +27,22 @@ SMALLEST_EMBEDDED = 120_000
 
 class Report:
     def __init__(self, result: Result, style: HouseStyle, draw: Draw | None = None) -> None:
-        self.result, self._style, self._view = result, style, View(result)
+        self.result, self._style, self._view = result, style, View(result, style)
         self._templates = environment(style.template_dir)
         self.warnings: list[str] = []
         # Another process starts on the charts at once; this one draws them only if they are needed.
         self._ordered: Callable[[], Images] | None = draw(describe_charts(result)) if draw else None
-        self._context = data_context(result.data, result.options) | {
+        self._context = data_context(result.data) | {
+            "purpose": result.purpose,
+            "said": result.headlines,
+            "house": style,
             "result": result,
             "model": result.model,
             "m": result.model.metrics,
             "lead": result.lead,
             "evidence": result.evidence,
             "view": self._view,
+            "wording": self._wording,
         }
 
     def as_bytes(self, ending: str) -> bytes:
@@ -55,14 +59,20 @@ class Report:
 
     def document(self) -> Json:
         with blaming(self._style.template_dir):
-            findings: Any = self._templates.get_template("words/findings.j2").make_module(self._context)
-            advice: Any = self._templates.get_template("words/lead.j2").make_module(self._context)
-            messages = [filters.plain(findings.finding(one)) for one in self.result.findings]
-            return to_document(self.result, filters.plain(advice.reason()), messages)
+            messages = [filters.plain(self._wording(one)) for one in self.result.findings]
+            return to_document(self.result, filters.plain(self._words("lead").reason()), messages)
 
     def summary(self, written: Sequence[Path] = (), quiet: bool = False) -> str:
         with blaming(self._style.template_dir):
             return self._render("terminal.txt.j2", written=written, quiet=quiet).strip()
+
+    def _words(self, name: str) -> Any:
+        return self._templates.get_template(f"words/{name}.j2").make_module(self._context)
+
+    def _wording(self, finding: Finding) -> Markup:
+        """A finding's sentence is the macro that has its code as its name, among the findings or the reading."""
+        macro = getattr(self._words("findings"), finding.code, None) or getattr(self._words("reading"), finding.code)
+        return Markup(macro(finding.facts))
 
     def _render(self, name: str, **more: Any) -> str:
         return self._templates.get_template(name).render(self._context | more)
@@ -81,14 +91,14 @@ class Report:
             embedded=embedded,
             charts=self._images,
             series=SERIES,
-            house=self._style,
+            sections=self._view.sections(ROOMS[room]),
             stylesheet=Markup(self._templates.loader.get_source(self._templates, "style.css")[0]),
             fonts={
                 weight: data_url("font/otf", (TEMPLATES / "fonts" / name).read_bytes())
                 for weight, name in FONTS.items()
             },
-            fixing_flags=fixing_flags(self.result.data, self.result.options),
-            stated_flags=stated_flags(self.result.options),
+            fixing_flags=fixing_flags(self.result.data, self.result.provenance.options),
+            stated_flags=as_flags(self.result.provenance.options),
         )
 
     def _html(self) -> bytes:

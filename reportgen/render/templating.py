@@ -9,18 +9,27 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from reportgen.analyses.thresholds.search import ASSURANCE
 from reportgen.assets import TEMPLATES
 from reportgen.errors import InputError
+from reportgen.guidance.findings.data import FEWEST_CLUSTERS
 from reportgen.metrics import catalogue
-from reportgen.options.table import Options
 from reportgen.render import filters
 from reportgen.render.view import Scale
-from reportgen.result.result import Data
+from reportgen.result import Data
+from reportgen.tally.scopes import MOST_PAIR_VALUES
 
 _FILTERS = (
     *("number", "value", "interval", "like", "percent", "about", "plural", "in_every", "cut", "bound", "p_value"),
     *("plain", "markdown", "one_line", "shorten", "compact", "fewest_decimals", "unbroken_flags"),
 )
+_LIMITS = {
+    "rows": catalogue.FEWEST_ROWS,
+    "clusters": FEWEST_CLUSTERS,
+    "assurance": ASSURANCE,
+    "pair_values": MOST_PAIR_VALUES,
+}
+"""Constants that sentences quote."""
 
 
 @jinja2.pass_context
@@ -48,12 +57,12 @@ def environment(own: Path | None) -> jinja2.Environment:
     found.filters.update({name: getattr(filters, name) for name in _FILTERS})
     found.filters.update(amount=filters.count, name=_name, label=_label, in_sentence=catalogue.in_sentence)
     found.tests.update(starting_with=str.startswith)
-    found.globals.update(metric=catalogue.metric, sign=catalogue.sign, Scale=Scale)
+    found.globals.update(metric=catalogue.metric, sign=catalogue.sign, Scale=Scale, limit=_LIMITS)
     return found
 
 
-def data_context(data: Data, options: Options) -> dict[str, Any]:
-    return {"data": data, "options": options, "short_names": filters.short_names(data.classes)}
+def data_context(data: Data) -> dict[str, Any]:
+    return {"data": data, "short_names": filters.short_names(data.classes)}
 
 
 @contextmanager

@@ -4,18 +4,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from reportgen.analyses.groups.gaps import FEWEST_ROWS
 from reportgen.load.formats.objects import IN_MEMORY
-from reportgen.metrics.catalogue import Metric, betas, catalogue, metric, sign
+from reportgen.metrics.catalogue import FEWEST_ROWS, Metric, catalogue, metric, sign
 from reportgen.plots.charts import crowd_the_corner
 from reportgen.render.filters import Figure
-from reportgen.result.result import ClassResult, Comparison, Finding, Group, Requirement, Result
+from reportgen.render.house_style import HouseStyle
+from reportgen.render.sections import CONTINUED, NOTES, SECTIONS, Section
+from reportgen.result import ClassResult, Comparison, Finding, Group, Requirement, Result
 
 LARGEST_GRID = 20
 MOST_CLASSES = 20
 WEAKEST_CLASSES = 15
 MOST_SLICES = 18
-FEWEST_FOR_DECILES = 50
 LINES_OF_PAGE_ONE = {"a4": 20, "letter": 17}
 """What is left for the lists, in rows of the scorecard."""
 _SCORECARD = (
@@ -74,12 +74,11 @@ class Scale:
 
 
 class View:
-    def __init__(self, result: Result) -> None:
-        self._result = result
+    def __init__(self, result: Result, style: HouseStyle) -> None:
+        self._result, self._style = result, style
         self.codes = {finding.code: finding for finding in result.findings}
-        task = "binary" if result.data.is_binary else "multiclass"
         self.metrics: list[Metric] = [
-            one for one in catalogue(task, betas(result.options)) if one.key in result.model.metrics
+            one for one in catalogue(result.data.task.kind, result.purpose.betas) if one.key in result.model.metrics
         ]
         self.findings: list[Finding] = [one for one in result.findings if not self._is_said_elsewhere(one)]
         self.requirements: list[Requirement] = sorted(result.requirements, key=lambda one: one.status == "pass")
@@ -94,18 +93,21 @@ class View:
     def likely_room(self) -> int:
         """The roomiest layout that should fit. The PDF checks it, and tightens it if need be."""
         result = self._result
-        extra = bool(result.comparisons) + bool(result.previous) + bool(result.requirements) + bool(result.options.logo)
+        extra = bool(result.comparisons) + bool(result.previous) + bool(result.requirements) + bool(self._style.logo)
 
         def lines(room: Room) -> float:
             listed = 1.9 * min(len(self.findings), room.findings) + min(len(self.requirements), room.requirements)
             return (listed + room.scorecard + 1.5 * extra + 2 * result.lead.provisional) * (1.25 if room.airy else 1)
 
-        most = LINES_OF_PAGE_ONE[result.options.paper]
+        most = LINES_OF_PAGE_ONE[self._style.paper]
         return next((at for at, room in enumerate(ROOMS) if lines(room) <= most), len(ROOMS) - 1)
 
     def scorecard(self, rows: int) -> list[str]:
         lead, metrics = self._result.lead, self._result.model.metrics
-        asked = [f"f{beta:g}{'' if self._result.data.is_binary else '_macro'}" for beta in self._result.options.beta]
+        asked = [
+            f"f{beta:g}{'' if self._result.data.is_binary else '_macro'}"
+            for beta in self._result.provenance.options.get("beta", ())
+        ]
         usual = [key for key in _SCORECARD if key in metrics and metrics[key].value is not None]
         chosen = dict.fromkeys((lead.metric, *lead.companions, *asked, *usual))
         return [key for key in chosen if key in metrics][:rows]
@@ -140,9 +142,10 @@ class View:
     def has_grid(self) -> bool:
         return len(self._result.data.classes) <= LARGEST_GRID
 
-    @property
-    def has_deciles(self) -> bool:
-        return bool(self._result.evidence.deciles) and self._result.data.used >= FEWEST_FOR_DECILES
+    def sections(self, room: Room) -> list[Section]:
+        overflows = len(self.findings) > room.findings or len(self.requirements) > room.requirements
+        first = [CONTINUED] * overflows + [NOTES] * bool(self._style.notes)
+        return first + [section for section in SECTIONS if section.applies(self._result)]
 
     @property
     def is_named(self) -> bool:

@@ -1,1 +1,47 @@
 """The frozen result. Plots, templates and the JSON all show this, and compute nothing of their own."""
+
+from reportgen.result.data import Choice, Data, Provenance, Reading
+from reportgen.result.figures import Difference, Estimate, Metrics
+from reportgen.result.guidance import Finding, Headlines, Lead, Requirement
+from reportgen.result.model import (
+    Alternative,
+    ClassResult,
+    Example,
+    Gap,
+    Group,
+    Mistake,
+    ModelResult,
+    Outcomes,
+    Recommended,
+)
+from reportgen.result.result import Result
+from reportgen.result.review import Comparison, Disparity, Previous, Timeline, Training
+
+__all__ = [
+    "Alternative",
+    "Choice",
+    "ClassResult",
+    "Comparison",
+    "Data",
+    "Difference",
+    "Disparity",
+    "Estimate",
+    "Example",
+    "Finding",
+    "Gap",
+    "Group",
+    "Headlines",
+    "Lead",
+    "Metrics",
+    "Mistake",
+    "ModelResult",
+    "Outcomes",
+    "Previous",
+    "Provenance",
+    "Reading",
+    "Recommended",
+    "Requirement",
+    "Result",
+    "Timeline",
+    "Training",
+]

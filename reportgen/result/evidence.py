@@ -1,10 +1,12 @@
 """The curves and tables behind the report's figures. Their size does not depend on the number of rows."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from reportgen.arrays import Array
 
 Band = tuple[Array, Array]
+Fault = Literal["too_high", "too_low", "too_extreme", "too_timid", "uneven"]
 
 
 @dataclass(frozen=True)
@@ -82,8 +84,8 @@ class Stretch:
 class Calibration:
     predicted: float
     observed: float
-    faults: tuple[str, ...]
-    """What is clearly and materially wrong: "too_high", "too_low", "too_extreme", "too_timid" or "uneven"."""
+    faults: tuple[Fault, ...]
+    """What is clearly and materially wrong."""
     worst: Stretch | None
     brier_skill: float | None
     scores: Array

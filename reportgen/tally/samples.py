@@ -7,9 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.arrays import Array
-from reportgen.load.cells.values import column_of, identifiers, numbers
-from reportgen.load.plan.plan import Batch, Plan
-from reportgen.result.result import Example
+from reportgen.load.cells.numbers import numbers
+from reportgen.load.cells.values import column_of, identifiers
+from reportgen.load.plan import Plan
+from reportgen.result import Example
+from reportgen.rows import Batch
 
 PLOTTED_RIGHT = 400
 PLOTTED_WRONG = 100
@@ -35,7 +37,7 @@ class WorstErrors:
         scores = answers.confidence if answers.scores is None else answers.scores
         if scores is not None:
             scores = scores[wrong] if scores.ndim == 1 else scores[answers.pred[wrong], wrong]
-        kind = truth[wrong] if plan.is_binary else np.zeros(len(wrong), np.int16)
+        kind = truth[wrong] if plan.task.is_binary else np.zeros(len(wrong), np.int16)
         doubt = np.zeros(len(wrong)) if scores is None else np.where(kind == 1, scores, -scores)
         places = wrong if batch.places is None else batch.places[wrong]
         ids = identifiers(column_of(table, plan.id).take(places)) if plan.id else pa.repeat("", len(places))
@@ -49,7 +51,7 @@ class WorstErrors:
             }
         )
         order = [(name, "ascending") for name in found.column_names[:4]]
-        tops = [found.filter(kind == one).sort_by(order).slice(0, most) for one in range(1 + plan.is_binary)]
+        tops = [found.filter(kind == one).sort_by(order).slice(0, most) for one in range(1 + plan.task.is_binary)]
         return cls(most, [[tuple(row.values()) for row in top.to_pylist()] for top in tops])
 
     def merge(self, other: Self) -> None:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from reportgen.arrays import Array, run_starts
-from reportgen.load.plan.plan import Batch, Plan, Rows
+from reportgen.load.plan import Plan
 from reportgen.load.settle import Settled
+from reportgen.rows import Batch, Rows
 from reportgen.tally.score_tables import make_grid
 from reportgen.tally.tally import Detail
 
@@ -30,8 +31,8 @@ Where = tuple[tuple[int, int], ...]
 class Scope(NamedTuple):
     model: int
     where: Where = ()
-    part: str = "evaluated"
-    """Or "train", or "shared": the first model's answers on the rows that `model` answered too."""
+    part: Literal["evaluated", "train", "shared"] = "evaluated"
+    """The shared part is the first model's answers on the rows that `model` answered too."""
 
 
 @dataclass(frozen=True)
@@ -84,16 +85,16 @@ def _members(codes: Array) -> Iterator[tuple[int, Array]]:
 def plan_scopes(settled: Settled, cuts: list[float]) -> Scopes:
     """`cuts` are thresholds at which a gridded table must stay exact."""
     plan = settled.plan
-    slices = [grouping for grouping in plan.groupings if grouping.unit is None]
+    slices = plan.slices
     paired = tuple(_commonest(grouping.sizes) for grouping in slices)
     groups = sum(len(grouping.values) for grouping in plan.groupings)
     groups += sum(int(left.sum() * right.sum()) for left, right in combinations(paired, 2))
     copies = 1 + len(plan.groupings) + len(slices) * (len(slices) - 1) // 2
 
-    classes, models = len(plan.classes), len(plan.models)
-    lines = 1 if plan.is_binary else classes
-    pairs = not plan.is_binary and classes <= MOST_PAIRED_CLASSES
-    group_tables = plan.is_binary or groups * classes <= MOST_GROUP_TABLES
+    classes, models = plan.task.size, len(plan.models)
+    lines = 1 if plan.task.is_binary else classes
+    pairs = not plan.task.is_binary and classes <= MOST_PAIRED_CLASSES
+    group_tables = plan.task.is_binary or groups * classes <= MOST_GROUP_TABLES
     exact = settled.rows <= EXACT_ROWS and settled.rows * lines * models * (copies + pairs) <= EXACT_SCORES
     layers = models * (2 if plan.weight else 1)
     whole_cells = GRID_BUDGET // (layers * (2 * lines + pairs * classes**2) * (2 if plan.split else 1))
@@ -101,7 +102,7 @@ def plan_scopes(settled: Settled, cuts: list[float]) -> Scopes:
 
     whole, grouped = [], []
     for model, sample in zip(plan.models, settled.samples, strict=True):
-        detail = Detail(classes, model.has_probabilities, pairs=pairs)
+        detail = Detail(plan.task, model.has_probabilities, pairs=pairs)
         in_groups = replace(detail, pairs=False, tables=group_tables)
         if sample is not None and not exact:
             edges = cuts + ([] if model.threshold is None else [model.threshold])

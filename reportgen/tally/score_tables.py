@@ -160,13 +160,15 @@ class Pile:
         return self._dense
 
     def finish(self) -> Side:
-        """The sorted side. The pile gives up its memory, and cannot be used again."""
+        """The sorted side. The pile gives up its memory, and any further use of it fails."""
         if self._grid is None:
-            parts, self._parts = self._parts, []
-            return Side.of(parts)
-        dense, self._dense = self._settle(self._grid), None
-        filled = np.flatnonzero(dense[0])
-        return Side(self._grid[filled], *(line[filled] for line in dense))
+            side = Side.of(self._parts)
+        else:
+            dense = self._settle(self._grid)
+            filled = np.flatnonzero(dense[0])
+            side = Side(self._grid[filled], *(line[filled] for line in dense))
+        del self._parts, self._dense
+        return side
 
 
 def _snap(scores: Array, mass: Array | None, squares: Array | None, grid: Array) -> Part:

@@ -10,7 +10,7 @@ from reportgen.arrays import Array, dot
 DENSE_CELLS = 1 << 16
 
 
-@dataclass
+@dataclass(frozen=True)
 class Cells:
     """The weight and the squared weight of each numbered cell that occurs."""
 
@@ -31,10 +31,10 @@ class Cells:
         squared = totals if squares is None else np.bincount(keys, squares)
         return cls(filled if distinct is None else distinct[filled], totals[filled], squared[filled])
 
-    def merge(self, other: Self) -> None:
-        self.keys, places = np.unique(np.concatenate([self.keys, other.keys]), return_inverse=True)
-        self.mass = np.bincount(places, np.concatenate([self.mass, other.mass]))
-        self.squares = np.bincount(places, np.concatenate([self.squares, other.squares]))
+    def __add__(self, other: "Cells") -> "Cells":
+        keys, places = np.unique(np.concatenate([self.keys, other.keys]), return_inverse=True)
+        mass = np.bincount(places, np.concatenate([self.mass, other.mass]))
+        return Cells(keys, mass, np.bincount(places, np.concatenate([self.squares, other.squares])))
 
     def dense(self, cells: int) -> tuple[Array, Array]:
         return np.bincount(self.keys, self.mass, cells) * 1.0, np.bincount(self.keys, self.squares, cells) * 1.0
@@ -50,7 +50,7 @@ def cell_keys(classes: int, *labels: Array) -> Array:
     return keys
 
 
-@dataclass
+@dataclass(frozen=True)
 class Moments:
     """Running sums of one value for each row, x, under weights w."""
 
@@ -68,8 +68,8 @@ class Moments:
         sums = [mass.sum(), squares.sum(), dot(mass, values), dot(squares, values), dot(squares * values, values)]
         return cls(np.array(sums), largest)
 
-    def merge(self, other: Self) -> None:
-        self.sums, self.largest = self.sums + other.sums, max(self.largest, other.largest)
+    def __add__(self, other: "Moments") -> "Moments":
+        return Moments(self.sums + other.sums, max(self.largest, other.largest))
 
     @property
     def mean(self) -> float:

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import reportgen
-from reportgen.analyses.comparison.differences import unpaired
 from reportgen.analyses.history import psi
 from reportgen.metrics.uncertainty.intervals import wilson
-from reportgen.result.result import Estimate
+from reportgen.metrics.uncertainty.unpaired import unpaired
+from reportgen.result import Estimate
 from tests.helpers import binary
 from tests.metrics.support import evaluated, numbers, table_of
 

@@ -7,9 +7,9 @@ from scipy.special import logit
 
 from reportgen.analyses.thresholds.operating_point import purpose_measures
 from reportgen.analyses.thresholds.search import advise, recall_threshold
-from reportgen.load.plan.plan import Answers, Rows
 from reportgen.metrics import formulas
-from reportgen.options.table import Options
+from reportgen.purpose import Purpose
+from reportgen.rows import Answers, Rows
 from reportgen.tally.score_tables import ScoreTable, Side
 from tests.helpers import binary
 from tests.metrics.support import awkward, evaluated, scored
@@ -93,7 +93,7 @@ def test_cross_fitting_removes_the_flattery_of_tuning():
     found = []
     for seed in range(100):
         data = binary(60, separation=0.5, seed=seed)
-        advice = advise(table_from(data), Options(goal="balance"), trusted=False)
+        advice = advise(table_from(data), Purpose(goal="balance"), trusted=False)
         tables = cells_at(data, advice.threshold), formulas.Table(*advice.mass), cells_at(population, advice.threshold)
         found.append([f1(table) for table in tables])
     tuned, quoted, on_new_rows = np.mean(found, axis=0)
@@ -157,9 +157,9 @@ def test_a_tie_at_the_edge_of_the_top_share_counts_pro_rata(share, weight):
 @pytest.mark.parametrize(
     ("options", "key"),
     [
-        (Options(top_share=0.5), "precision_at_top"),
-        (Options(min_recall=0.8), "precision_at_recall"),
-        (Options(min_precision=0.8), "recall_at_precision"),
+        (Purpose(top_share=0.5), "precision_at_top"),
+        (Purpose(min_recall=0.8), "precision_at_recall"),
+        (Purpose(min_precision=0.8), "recall_at_precision"),
     ],
 )
 def test_influences_count_the_noise_of_a_threshold_that_the_rows_chose(options, key):

@@ -10,7 +10,7 @@ import pytest
 
 import reportgen
 from reportgen.archive.document import LARGEST_EMBEDDED, for_the_page
-from reportgen.options.table import checked
+from reportgen.options import checked
 from tests.commands import outcomes
 from tests.helpers import ROOT, binary, counted, multiclass, result_of
 

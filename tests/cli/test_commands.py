@@ -182,7 +182,7 @@ def test_without_pango_html_works_and_pdf_says_what_to_install(folder, tmp_path_
 @posix_only
 def test_a_terminal_gets_a_progress_bar_that_clears_itself(folder):
     ours, theirs = os.openpty()
-    setup = "from reportgen import cli\ncli.ROWS_WORTH_A_BAR = 100"
+    setup = "from reportgen.cli import progress\nprogress.ROWS_WORTH_A_BAR = 100"
     environment = os.environ | {"TERM": "xterm"}
     process = start(setup, "build preds.csv -o -", folder, stderr=theirs, stdout=subprocess.DEVNULL, env=environment)
     os.close(theirs)
@@ -198,7 +198,7 @@ def test_a_terminal_gets_a_progress_bar_that_clears_itself(folder):
 
 
 def test_a_log_gets_no_progress_bar(folder, monkeypatch):
-    monkeypatch.setattr("reportgen.cli.commands.ROWS_WORTH_A_BAR", 1)
+    monkeypatch.setattr("reportgen.cli.progress.ROWS_WORTH_A_BAR", 1)
     assert "Counting" not in command("build preds.csv -o -", folder).stderr
 
 

@@ -1,44 +1,54 @@
-"""Work in a second process gives what it would have given in this one."""
+"""The command's second process gives what Python gives in one."""
 
 import json
-import os
-import signal
-import sys
+import subprocess
 
 import pytest
 
-from reportgen import background
+import reportgen
+from reportgen.plots import drawing
+from reportgen.plots.chart import Chart, Mark
+from reportgen.plots.painter import draw_here, painter_process
 from tests.commands import write_csv
 from tests.helpers import binary, result_of, run
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+CHARTS = {"line": Chart((Mark("line", (0, 1), (0, 1), "chance"),))}
 
 
-def test_a_library_call_stays_in_its_process():
-    assert background.in_second_process(os.getpid)() == os.getpid()
+@pytest.fixture
+def children(monkeypatch):
+    started, start = [], subprocess.Popen
+
+    def spy(*arguments, **more):
+        started.append(start(*arguments, **more))
+        return started[-1]
+
+    monkeypatch.setattr(subprocess, "Popen", spy)
+    return started
 
 
-def test_the_command_s_work_runs_in_a_child(monkeypatch):
-    monkeypatch.setattr(background, "may_fork", True)
-    assert background.in_second_process(os.getppid)() == os.getpid()
+def test_charts_are_drawn_in_a_child_that_ends_with_the_build(children, monkeypatch):
+    expected = draw_here(CHARTS)()
+    monkeypatch.setattr(drawing, "draw", None)
+    with painter_process() as draw:
+        assert draw(CHARTS)() == expected
+    assert [child.returncode for child in children] == [0]
 
 
-def test_the_work_of_a_killed_child_is_done_again(monkeypatch):
-    monkeypatch.setattr(background, "may_fork", True)
-    parent = os.getpid()
-
-    def work():
-        if os.getpid() != parent:
-            os.kill(os.getpid(), signal.SIGKILL)
-        return "done"
-
-    assert background.in_second_process(work)() == "done"
+def test_a_library_call_stays_in_its_process(children, tmp_path):
+    reportgen.evaluate(binary()).save(tmp_path / "report.html")
+    assert children == []
 
 
-def test_an_error_in_the_child_is_raised_here(monkeypatch):
-    monkeypatch.setattr(background, "may_fork", True)
-    with pytest.raises(ZeroDivisionError):
-        background.in_second_process(lambda: 1 / 0)()
+def test_the_work_of_a_killed_child_is_done_again(children):
+    with painter_process() as draw:
+        children[0].kill()
+        assert draw(CHARTS)() == draw_here(CHARTS)()
+
+
+def test_an_error_in_the_child_is_raised_here():
+    with painter_process() as draw, pytest.raises(KeyError):
+        draw({"line": Chart((Mark("line", (0, 1), (0, 1), "no such style"),))})()
 
 
 def test_the_command_gives_each_of_three_models_the_slices_and_periods_that_python_does(tmp_path):

@@ -133,8 +133,8 @@ def test_trigger_against_an_earlier_report(code, severity, over, under, tmp_path
 
 
 def test_every_finding_is_tested_and_documented():
-    rules = (ROOT / "reportgen/guidance/findings.py").read_text()
-    codes = set(re.findall(r'_(?:warning|note)\)?\(\s*"(\w+)"', rules))
+    rules = "".join(path.read_text() for path in (ROOT / "reportgen/guidance/findings").glob("*.py"))
+    codes = set(re.findall(r'\b(?:warning|note)\)?\(\s*"(\w+)"', rules))
     assert codes == {one[0] for one in TRIGGERS + SINCE}
     assert {code for code in codes if f"`{code}`" not in (ROOT / "docs/methods.md").read_text()} == set()
 

@@ -123,7 +123,6 @@ def test_against_the_previous_report(tmp_path):
         ("recall.vs_compared >= -5", "within -1 to 1"),
         ("recall.lo >= 0.8", "Did you mean '.low'"),
         ("recall[ ] >= 0.8", "no class or slice"),
-        ("recall[contry=BR] >= 0.8", "Did you mean 'country'"),
         ("recall.vs_previous >= 0", "Add --previous"),
         ("recall[1].vs_compared >= 0", "on all rows"),
         ("ece.high <= 0.1", "noise level"),
@@ -140,6 +139,7 @@ def test_a_mistyped_rule_is_refused_before_the_input_is_opened(rule, says):
     ("rule", "says"),
     [
         ("recall[2] >= 0.8", "no class '2'"),
+        ("recall[contry=BR] >= 0.8", "Did you mean 'country'"),
         ("recall[country=Korea] >= 0.8", "no slice 'Korea'"),
         ("accuracy[1] >= 0.8", "no value for a single class"),
         ("recall_macro >= 0.8", "Did you mean 'recall'"),

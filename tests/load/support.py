@@ -9,9 +9,9 @@ import pytest
 
 from reportgen import InputError
 from reportgen.engines.local import LocalEngine
-from reportgen.load.formats.opening import open_source
+from reportgen.load.formats import open_source
 from reportgen.load.settle import settle
-from reportgen.options.table import Options, checked
+from reportgen.options import Options, checked
 
 TRUTH = ["1", "0", "1", "0", "0", "0"]
 PRED = ["1", "0", "0", "0", "1", "1"]
@@ -55,12 +55,12 @@ def read(data, **given):
         settled = settle(engine, [], options)
         plan = settled.plan
         batches = engine.fold(lambda table: _Batches([plan.decode(table)]), plan.columns, "").batches
-    found = Read(list(plan.classes), settled.reading)
+    found = Read(list(plan.task.classes), settled.reading)
     for batch in batches:
         answers = batch.rows.models[0]
-        found.truth += [plan.classes[code] for code in batch.rows.truth.tolist()]
+        found.truth += [plan.task.classes[code] for code in batch.rows.truth.tolist()]
         if answers.pred is not None:
-            found.pred += [plan.classes[code] for code in answers.pred.tolist()]
+            found.pred += [plan.task.classes[code] for code in answers.pred.tolist()]
         if answers.scores is not None:
             found.scores += answers.scores.T.astype(float).round(6).tolist()
         if batch.rows.mass is not None:

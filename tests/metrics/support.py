@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from reportgen.options.table import Options, checked
+from reportgen.options import resolve_options
 from reportgen.pipeline import run
 from tests.helpers import binary, multiclass
 
 
 def evaluated(data, **options):
-    return run(data, Options(**checked(options)))
+    return run(data, resolve_options(options))
 
 
 def awkward(classes, seed, rows=240):

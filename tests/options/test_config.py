@@ -6,7 +6,7 @@ import tomllib
 import pandas as pd
 import pytest
 
-from reportgen.options.table import SPECS, checked
+from reportgen.options import SPECS, checked
 from tests.commands import built, command, outcomes, refused, write_csv
 from tests.helpers import binary, multiclass, result_of
 

@@ -5,7 +5,7 @@ from sklearn import metrics
 
 import reportgen
 from reportgen import pipeline
-from reportgen.options.table import Options
+from reportgen.options import Options
 from reportgen.plots.charts import describe_charts
 from reportgen.plots.drawing import draw
 from tests.helpers import SAMPLES, binary, run

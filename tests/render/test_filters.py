@@ -1,7 +1,7 @@
 import pytest
 
 from reportgen.render import filters
-from reportgen.result.result import Difference, Estimate
+from reportgen.result import Difference, Estimate
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Differences between two models on the same rows, and between two sets of different rows."""
+"""Differences between two models on the same rows."""
 
 import math
 
@@ -6,43 +6,23 @@ import numpy as np
 from scipy import special
 
 from reportgen.arrays import Array
-from reportgen.metrics.catalogue import metric, sign
+from reportgen.load.plan import Plan
+from reportgen.metrics.catalogue import sign
 from reportgen.metrics.confusion.binary import Formula, binary_formulas
 from reportgen.metrics.formulas import Rate, Table
-from reportgen.metrics.measure import Measure, estimates
-from reportgen.metrics.measurement import Measured
+from reportgen.metrics.measure import Measure, number
+from reportgen.metrics.measurement import Measurement
 from reportgen.metrics.uncertainty.clusters import Spread
 from reportgen.metrics.uncertainty.intervals import draw_cells, middle_of, t_of, z_of
-from reportgen.result.result import Difference, Estimate
+from reportgen.metrics.uncertainty.unpaired import difference_of, unpaired
+from reportgen.result import Difference
 from reportgen.tally.sums import Cells
 
 JOINT_PRIOR = 0.25
 _SHARED_DENOMINATOR = ("accuracy", "recall", "specificity", "fpr", "fnr")
 
 
-def _difference(key: str, values: tuple[float, float], low: float, high: float, p: float, method: str) -> Difference:
-    value, (least, most) = values[0] - values[1], metric(key).range
-    low, high = max(low, least - most), min(high, most - least)
-    direction = sign(key) * (1 if low > 0 else -1 if high < 0 else 0)
-    verdict = {1: "better", -1: "worse", 0: "inconclusive"}[direction]
-    return Difference(value, float(low), float(high), min(float(p), 1.0), verdict, method, *values)
-
-
-def unpaired(key: str, mine: Estimate, theirs: Estimate, level: float, their_level: float | None = None) -> Difference:
-    """Combines the two intervals' reaches, side by side (Zou and Donner's MOVER)."""
-    if mine.value is None or theirs.value is None:
-        return Difference(None, mine=mine.value, theirs=theirs.value)
-    value = mine.value - theirs.value
-    if mine.low is None or mine.high is None or theirs.low is None or theirs.high is None:
-        return Difference(value, mine=mine.value, theirs=theirs.value)
-    scale = z_of(level) / z_of(their_level or level)
-    down = math.hypot(mine.value - mine.low, (theirs.high - theirs.value) * scale)
-    up = math.hypot(mine.high - mine.value, (theirs.value - theirs.low) * scale)
-    p = 2 * special.ndtr(-abs(value) * z_of(level) / max(down if value > 0 else up, 1e-300))
-    return _difference(key, (mine.value, theirs.value), value - down, value + up, p, "MOVER")
-
-
-def comparable(mine: Measured, theirs: Measured) -> dict[str, tuple[Measure, Measure]]:
+def comparable(mine: Measurement, theirs: Measurement) -> dict[str, tuple[Measure, Measure]]:
     return {
         key: (measure, theirs.measures[key])
         for key, measure in mine.measures.items()
@@ -50,25 +30,29 @@ def comparable(mine: Measured, theirs: Measured) -> dict[str, tuple[Measure, Mea
     }
 
 
-def by_joint_cells(measured: Measured, has_joint: bool) -> dict[str, Formula | None]:
+def by_joint_cells(plan: Plan, measured: Measurement, has_joint: bool) -> dict[str, Formula | None]:
     """The metrics whose difference the joint cells give. Those methods hold only for plain, independent rows."""
-    options = measured.options
-    if not has_joint or options.weight or options.cluster:
+    if not has_joint or plan.weight or plan.clusters:
         return {}
-    return {**binary_formulas(options, None)} if measured.tally.detail.classes == 2 else {"accuracy": None}
+    return {**binary_formulas(measured.purpose, None)} if plan.task.is_binary else {"accuracy": None}
 
 
 def paired(
-    mine: Measured, theirs: Measured, joint: Cells | None, spreads: dict[str, Spread], clusters: int | None
+    plan: Plan,
+    mine: Measurement,
+    theirs: Measurement,
+    joint: Cells | None,
+    spreads: dict[str, Spread],
+    clusters: int | None,
 ) -> dict[str, Difference]:
-    level, from_cells = mine.options.ci_level, by_joint_cells(mine, joint is not None)
+    level, from_cells = mine.purpose.level, by_joint_cells(plan, mine, joint is not None)
     cells = joint.dense(8)[0].reshape(2, 2, 2) if joint else np.zeros((2, 2, 2))
     draws = None
     differences = {}
     for key, (first, second) in comparable(mine, theirs).items():
         values = float(first.value), float(second.value)
         if math.isnan(values[0] - values[1]):
-            differences[key] = Difference(None, mine=_defined(values[0]), theirs=_defined(values[1]))
+            differences[key] = Difference(None, mine=number(values[0]), theirs=number(values[1]))
         elif key in from_cells and key in _SHARED_DENOMINATOR:
             differences[key] = _bonett_price(key, values, cells, from_cells[key], level)
         elif formula := from_cells.get(key):
@@ -78,16 +62,8 @@ def paired(
         elif key in spreads and spreads[key].independent > 1e-24:
             differences[key] = _by_influence(key, values, first, spreads[key], clusters, level)
         else:  # No row tells the models apart, which on few rows proves little.
-            apart = [
-                estimates(key, measure, level, one.inflation.get(key, 1.0))[0]
-                for measure, one in ((first, mine), (second, theirs))
-            ]
-            differences[key] = unpaired(key, apart[0], apart[1], level)
+            differences[key] = unpaired(key, mine.estimate(key), theirs.estimate(key), level)
     return differences
-
-
-def _defined(value: float) -> float | None:
-    return None if math.isnan(value) else value
 
 
 def _bonett_price(key: str, values: tuple[float, float], cells: Array, rate: object, level: float) -> Difference:
@@ -102,7 +78,7 @@ def _bonett_price(key: str, values: tuple[float, float], cells: Array, rate: obj
     error = math.sqrt((won + lost - (won - lost) ** 2) / rows)
     reach, value = z_of(level) * error, values[0] - values[1]
     low, high = min(won - lost - reach, value), max(won - lost + reach, value)
-    return _difference(key, values, low, high, 2 * special.ndtr(-abs(won - lost) / error), "Bonett-Price")
+    return difference_of(key, values, low, high, 2 * special.ndtr(-abs(won - lost) / error), "Bonett-Price")
 
 
 def _drawn(key: str, values: tuple[float, float], draws: Array, formula: Formula, level: float) -> Difference:
@@ -110,7 +86,7 @@ def _drawn(key: str, values: tuple[float, float], draws: Array, formula: Formula
     low, high = middle_of(gaps := first - second, level)
     p = 2 * max(min((gaps <= 0).sum(), (gaps >= 0).sum()), 0.5) / len(gaps)
     value = values[0] - values[1]
-    return _difference(key, values, min(low, value), max(high, value), p, "paired Dirichlet")
+    return difference_of(key, values, min(low, value), max(high, value), p, "paired Dirichlet")
 
 
 def _by_influence(
@@ -125,4 +101,4 @@ def _by_influence(
     value, error = values[0] - values[1], math.sqrt(variance)
     reach = t_of(level, freedom) * error
     p = 2 * special.stdtr(max(freedom, 1), -abs(value) / error)
-    return _difference(key, values, value - reach, value + reach, p, method)
+    return difference_of(key, values, value - reach, value + reach, p, method)

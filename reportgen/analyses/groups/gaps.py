@@ -9,13 +9,12 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from scipy import special
 
-from reportgen.metrics.catalogue import sign
-from reportgen.metrics.measurement import Measured
+from reportgen.metrics.catalogue import FEWEST_ROWS, Denominator, metric, sign
+from reportgen.metrics.measurement import Measurement
 from reportgen.metrics.uncertainty.intervals import auc_size
-from reportgen.result.result import Gap
+from reportgen.result import Gap
 from reportgen.tally.scopes import Where
 
-FEWEST_ROWS = 10
 AUC_GAP, RATE_GAP = 0.03, 0.05
 FALSE_ALARMS = 0.02
 """The chance that a sound model draws a finding: once for all slices, and once for all periods."""
@@ -41,24 +40,27 @@ class Pool:
         return min(max(self.total / self.weight, 0.0), 1.0)
 
 
-def tested_metrics(measured: Measured) -> list[str]:
+def tested_metrics(measured: Measurement) -> list[str]:
     """Those that do not move with prevalence, where there are such."""
-    keys = ("roc_auc", "recall", "fpr") if measured.tally.detail.classes == 2 else ("accuracy",)
+    keys = ("roc_auc", "recall", "fpr") if measured.tally.task.is_binary else ("accuracy",)
     return [key for key in keys if key in measured.measures]
 
 
-def judged_metrics(measured: Measured) -> frozenset[str]:
+def judged_metrics(measured: Measurement) -> frozenset[str]:
     """The metrics for which a group has enough rows."""
     cases = measured.tally.cases
-    counts = dict.fromkeys(measured.measures, min(cases) if len(cases) == 2 else sum(cases))
-    counts.update(dict.fromkeys(("accuracy", "brier", "log_loss", "expected_cost"), sum(cases)))
-    if len(cases) == 2:
-        counts.update({"recall": cases[1], "fnr": cases[1], "fpr": cases[0], "specificity": cases[0]})
-        counts.update({key: measured.measures[key].size for key in ("precision", "npv") if key in measured.measures})
-    return frozenset(key for key in measured.measures if counts[key] >= FEWEST_ROWS - 1e-9)
+
+    def rows_behind(key: str) -> float:
+        over = metric(key).over if measured.tally.task.is_binary else Denominator.ALL
+        if over in (Denominator.FLAGGED, Denominator.CLEARED):
+            return float(measured.measures[key].size)
+        by_class = {Denominator.NEGATIVES: cases[0], Denominator.POSITIVES: cases[1], Denominator.ALL: cases.sum()}
+        return float(by_class.get(over, cases.min()))
+
+    return frozenset(key for key in measured.measures if rows_behind(key) >= FEWEST_ROWS - 1e-9)
 
 
-def _pool(measured: Measured, key: str) -> Pool:
+def _pool(measured: Measurement, key: str) -> Pool:
     measure, inflation = measured.measures[key], measured.inflation.get(key, 1.0)
     if math.isnan(measure.value):
         return Pool()
@@ -128,7 +130,7 @@ def _holm(tests: Sequence[tuple[Key, Gap | None]]) -> dict[Key, Gap]:
     return found
 
 
-def weak_slices(slices: dict[Where, Measured]) -> tuple[dict[Where, Gap], dict[Where, Where]]:
+def weak_slices(slices: dict[Where, Measurement]) -> tuple[dict[Where, Gap], dict[Where, Where]]:
     """The weak slices, and for those that are weak only through another, that other."""
     pools = {where: {key: _pool(one, key) for key in tested_metrics(one)} for where, one in slices.items()}
     totals: dict[tuple[tuple[int, ...], str], Pool] = defaultdict(Pool)
@@ -174,7 +176,7 @@ def _columns(where: Where) -> tuple[int, ...]:
     return tuple(column for column, _ in where)
 
 
-def weak_periods(periods: Sequence[Measured]) -> tuple[dict[int, Gap], tuple[int, int, Gap] | None]:
+def weak_periods(periods: Sequence[Measurement]) -> tuple[dict[int, Gap], tuple[int, int, Gap] | None]:
     """The weak periods, and the clearest drop: one period, or a run from the first period or up to the last."""
     count = len(periods)
     runs = {(at, at) for at in range(count)} | {(at, count - 1) for at in range(1, count)}

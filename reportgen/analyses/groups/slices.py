@@ -1,20 +1,15 @@
-"""The parts of a model review: slices, periods, comparisons and the training rows."""
+"""One model's slices and periods."""
 
 from dataclasses import replace
 from typing import NamedTuple
 
-from reportgen.analyses.comparison.differences import paired, unpaired
 from reportgen.analyses.groups import gaps
 from reportgen.analyses.performance import confusion_matrix
-from reportgen.errors import InputError, quote
-from reportgen.load.plan.plan import Plan
-from reportgen.metrics.measurement import Measured
-from reportgen.metrics.uncertainty.clusters import Spreads
-from reportgen.result.result import Comparison, Disparity, Group, ModelResult, Timeline, Training
+from reportgen.load.plan import Plan
+from reportgen.metrics.measurement import Measurement
+from reportgen.result import Disparity, Group, Timeline
 from reportgen.tally.counts import Counts
 from reportgen.tally.scopes import Scope, Where
-
-UNRELIABLE_AUC, UNRELIABLE_ROWS = 0.98, 100
 
 
 class Groups(NamedTuple):
@@ -25,31 +20,31 @@ class Groups(NamedTuple):
     timeline: Timeline | None
 
 
-def _group(plan: Plan, where: Where, measured: Measured) -> Group:
+def _group(plan: Plan, where: Where, measured: Measurement) -> Group:
     tally = measured.tally
     conditions = {plan.groupings[column].column: plan.groupings[column].values[value] for column, value in where}
     name = ", ".join(f"{column}={value}" for column, value in conditions.items())
-    support, matrix = tally.truth.dense(len(plan.classes))[0], confusion_matrix(tally)
+    support, matrix = tally.support, confusion_matrix(tally)
     return Group(
         name=next(iter(conditions.values())) if plan.groupings[where[0][0]].unit else name,
         where=conditions,
         rows=tally.rows,
-        prevalence=float(support[1] / support.sum()) if plan.is_binary else None,
-        flagged_share=float((matrix[0][1] + matrix[1][1]) / support.sum()) if plan.is_binary and matrix else None,
+        prevalence=float(support[1] / support.sum()) if plan.task.is_binary else None,
+        flagged_share=float((matrix[0][1] + matrix[1][1]) / support.sum()) if plan.task.is_binary and matrix else None,
         confusion=matrix,
         metrics=measured.metrics(),
-        error_bound=measured.error_bound,
+        error_bound=tally.error_bound,
         judged=gaps.judged_metrics(measured),
     )
 
 
-def _groups_of(plan: Plan, measured: dict[Scope, Measured], model: int, dated: bool) -> dict[Where, Measured]:
+def _groups_of(plan: Plan, measured: dict[Scope, Measurement], model: int, dated: bool) -> dict[Where, Measurement]:
     mine = {scope.where: one for scope, one in measured.items() if scope.model == model and scope.where}
     ordered = sorted(mine, key=lambda where: (len(where), [column for column, _ in where], where))
     return {where: mine[where] for where in ordered if bool(plan.groupings[where[0][0]].unit) == dated}
 
 
-def _slices(plan: Plan, measured: dict[Scope, Measured], model: int) -> tuple[Group, ...]:
+def _slices(plan: Plan, measured: dict[Scope, Measurement], model: int) -> tuple[Group, ...]:
     chosen = _groups_of(plan, measured, model, dated=False)
     groups = {where: _group(plan, where, one) for where, one in chosen.items()}
     weak, explained = gaps.weak_slices(chosen)
@@ -60,9 +55,9 @@ def _slices(plan: Plan, measured: dict[Scope, Measured], model: int) -> tuple[Gr
 
 
 def _periods(
-    plan: Plan, measured: dict[Scope, Measured], model: int, rows: int
+    plan: Plan, measured: dict[Scope, Measurement], model: int, rows: int
 ) -> tuple[tuple[Group, ...], Timeline | None]:
-    dates = next((grouping for grouping in plan.groupings if grouping.unit), None)
+    dates = plan.dates
     chosen = _groups_of(plan, measured, model, dated=True)
     if not (dates and dates.unit and chosen):
         return (), None
@@ -74,7 +69,7 @@ def _periods(
     return groups, timeline
 
 
-def review_groups(plan: Plan, measured: dict[Scope, Measured], model: int, counts: Counts) -> Groups:
+def review_groups(plan: Plan, measured: dict[Scope, Measurement], model: int, counts: Counts) -> Groups:
     return Groups(_slices(plan, measured, model), *_periods(plan, measured, model, counts.tallies[Scope(model)].rows))
 
 
@@ -94,43 +89,3 @@ def disparities(groups: tuple[Group, ...], columns: list[str]) -> tuple[Disparit
             if len(rates) > 1:
                 found.append(Disparity(column, key, min(rates)[::-1], max(rates)[::-1]))
     return tuple(found)
-
-
-def comparison(
-    plan: Plan, model: int, mine: Measured, theirs: Measured, counts: Counts, spreads: Spreads, only_theirs: int
-) -> Comparison:
-    joint, fixed, broken = counts.joint.get(model), None, None
-    if joint:
-        cells = joint.dense(8)[0].reshape(2, 2, 2)
-        fixed, broken = float(cells[0, 1, 0]), float(cells[0, 0, 1])
-        if plan.is_binary:
-            fixed, broken = float(cells[0, 0, 1] + cells[1, 1, 0]), float(cells[0, 1, 0] + cells[1, 0, 1])
-    of_model = {key: spread for (other, key), spread in spreads.paired.items() if other == model}
-    metrics = paired(mine, theirs, joint, of_model, spreads.clusters(Scope(model)))
-    if not metrics:
-        raise InputError(
-            f"{quote(plan.models[model].name)} and the evaluated model have no metric in common: one gives only "
-            "labels, the other only scores. Pass --threshold."
-        )
-    auc = metrics.get("roc_auc") or metrics.get("roc_auc_macro")
-    near_one = auc is not None and max(auc.mine or 0, auc.theirs or 0) >= UNRELIABLE_AUC
-    return Comparison(
-        model=plan.models[0].name,
-        against=plan.models[model].name,
-        rows=theirs.tally.rows,
-        left_out=counts.tallies[Scope(0)].rows - theirs.tally.rows,
-        only_theirs=only_theirs,
-        metrics={key: metrics[key] for key in mine.metrics() if key in metrics},
-        fixed=fixed,
-        broken=broken,
-        ranking_unreliable=near_one and min(filter(None, theirs.tally.cases.tolist())) < UNRELIABLE_ROWS,
-    )
-
-
-def training(plan: Plan, trained: Measured, model: ModelResult) -> Training:
-    metrics, level = trained.metrics(), trained.options.ci_level
-    differences = {
-        key: unpaired(key, model.metrics[key], metrics[key], level) for key in metrics if key in model.metrics
-    }
-    overlap = next((grouping.overlap for grouping in plan.groupings if grouping.overlap), None)
-    return Training(trained.tally.rows, metrics, differences, overlap)

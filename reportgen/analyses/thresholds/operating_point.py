@@ -10,13 +10,13 @@ import numpy as np
 
 from reportgen.analyses.thresholds.search import Advice
 from reportgen.arrays import Array, dot, in_precision_of
-from reportgen.load.plan.plan import Rows
 from reportgen.metrics.confusion.binary import Formula, binary_measures, cell_slopes
 from reportgen.metrics.cuts import cut, cut_top
 from reportgen.metrics.formulas import FLAGGED, PRECISION, RECALL, Rate, Table
 from reportgen.metrics.measure import Measure, Measures, wilson_bounds
 from reportgen.metrics.uncertainty.intervals import Bounds, effective_size
-from reportgen.options.table import Options
+from reportgen.purpose import Purpose
+from reportgen.rows import Rows
 from reportgen.tally.score_tables import ScoreTable
 from reportgen.tally.sums import cell_keys
 
@@ -54,20 +54,20 @@ def _influence(advice: Advice, slopes: Array, rows: Rows) -> Iterator[Array]:
     yield slopes[cell_keys(2, rows.truth, scores >= in_precision_of(scores, advice.threshold))]
 
 
-def purpose_measures(table: ScoreTable, advice: Advice | None, options: Options) -> Measures:
+def purpose_measures(table: ScoreTable, advice: Advice | None, purpose: Purpose) -> Measures:
     """The metrics that a floor or a budget defines."""
     prevalence = table.positives.total / table.total
     one_class = None if 0 < prevalence < 1 else "only one class occurs"
     measures = {}
     for key, rate, held, floor in (
-        ("precision_at_recall", PRECISION, RECALL, options.min_recall),
-        ("recall_at_precision", RECALL, PRECISION, options.min_precision),
+        ("precision_at_recall", PRECISION, RECALL, purpose.min_recall),
+        ("recall_at_precision", RECALL, PRECISION, purpose.min_precision),
     ):
         if floor:
             measure = _holding(table, advice, key, rate, held) if advice else Measure(math.nan, reason=one_class)
             measures[key] = replace(measure, baseline=prevalence if rate is PRECISION else float(prevalence >= floor))
-    if options.top_share:
-        thresholds, mass, squares = cut_top(table, options.top_share)
+    if purpose.top_share:
+        thresholds, mass, squares = cut_top(table, purpose.top_share)
         top = Advice(thresholds[0], "constraint", "top_share", np.ravel(mass), np.ravel(squares))
         measure = _holding(table, top, "precision_at_top", PRECISION, FLAGGED)
         size = effective_size(measure.value, measure.variance, measure.size)

@@ -14,7 +14,8 @@ from reportgen.metrics.catalogue import find_metric
 from reportgen.metrics.cuts import above_all, cut, cut_top
 from reportgen.metrics.formulas import Rate, Table
 from reportgen.metrics.uncertainty.intervals import SEED
-from reportgen.options.table import Options
+from reportgen.purpose import Purpose
+from reportgen.result.model import Origin
 from reportgen.tally.score_tables import ScoreTable, Side
 
 FOLDS = 5
@@ -27,7 +28,7 @@ _SLACK = 1e-12
 @dataclass(frozen=True)
 class Advice:
     threshold: Any
-    origin: str
+    origin: Origin
     basis: str
     mass: Array
     squares: Array
@@ -46,65 +47,61 @@ def recall_threshold(positives: Side, floor: float, inflation: float = 1.0) -> t
     return positives.quantiles(max(1 - (low + 1) / size, 0) + 1e-9 / size)[()], low < size
 
 
-def _tuned_rate(options: Options) -> tuple[str, Rate] | None:
-    record = find_metric(options.metric or ("f1" if options.goal == "balance" else ""))
-    if record and isinstance(record.of_table, Rate) and record.key[1].isdigit():
+def _tuned_rate(purpose: Purpose) -> tuple[str, Rate] | None:
+    record = find_metric(purpose.metric or ("f1" if purpose.goal == "balance" else ""))
+    if record and isinstance(record.of_table, Rate) and record.beta:
         return record.key, record.of_table
     return None
 
 
-def wants_advice(options: Options) -> bool:
-    stated = (options.costs, options.top_share, options.min_recall, options.min_precision, _tuned_rate(options))
-    return any(stated)
+def wants_advice(purpose: Purpose) -> bool:
+    return bool(purpose.costs or purpose.has_limits or _tuned_rate(purpose))
 
 
-def advise(table: ScoreTable, options: Options, trusted: bool, inflation: float = 1.0) -> Advice | None:
+def advise(table: ScoreTable, purpose: Purpose, trusted: bool, inflation: float = 1.0) -> Advice | None:
     """`trusted` says that the scores are probabilities with no clear fault. None if no threshold meets the limits."""
     if not (table.positives.total and table.negatives.total):
         return None
     ceiling, assured, floor = np.inf, True, None
-    if options.min_recall:
-        ceiling, assured = recall_threshold(table.positives, options.min_recall, inflation)
+    if purpose.min_recall:
+        ceiling, assured = recall_threshold(table.positives, purpose.min_recall, inflation)
         floor = float(formulas.RECALL(cut(table, ceiling)[0]))
-    allowed = partial(_allowed, options, floor)
+    allowed = partial(_allowed, purpose, floor)
 
-    def fixed(threshold: Any, origin: str, basis: str) -> Advice | None:
+    def fixed(threshold: Any, origin: Origin, basis: str) -> Advice | None:
         mass, squares = cut(table, threshold)
-        return (
-            Advice(threshold, origin, basis, np.array(mass), np.array(squares), False, assured)
-            if allowed(mass)
-            else None
-        )
+        if not allowed(mass):
+            return None
+        return Advice(threshold, origin, basis, np.array(mass), np.array(squares), recall_assured=assured)
 
-    def tuned(merit: Callable[[Table], Array], origin: str, basis: str) -> Advice | None:
-        advice = _tune(table, merit, options, floor, origin, basis)
+    def tuned(merit: Callable[[Table], Array], origin: Origin, basis: str) -> Advice | None:
+        advice = _tune(table, merit, purpose, floor, origin, basis)
         return advice and replace(advice, recall_assured=assured)
 
-    if options.costs:
-        by_costs = fixed(options.costs[0] / sum(options.costs), "costs", "costs") if trusted else None
-        cost = formulas.expected_cost(*options.costs)
-        limited = options.min_recall or options.min_precision or options.top_share
-        return by_costs or tuned(lambda cells: -cost(cells), "constraint" if limited else "tuned", "costs")
-    if options.top_share:
-        thresholds, mass, squares = cut_top(table, options.top_share)
+    if purpose.costs:
+        by_costs = fixed(purpose.costs[0] / sum(purpose.costs), "costs", "costs") if trusted else None
+        cost = formulas.expected_cost(*purpose.costs)
+        return by_costs or tuned(lambda cells: -cost(cells), "constraint" if purpose.has_limits else "tuned", "costs")
+    if purpose.top_share:
+        thresholds, mass, squares = cut_top(table, purpose.top_share)
         top = Advice(thresholds[0], "constraint", "top_share", np.ravel(mass), np.ravel(squares), False, assured)
         return top if allowed(mass).all() else tuned(formulas.RECALL, "constraint", "top_share")
-    if options.min_recall:
+    if purpose.min_recall:
         return fixed(ceiling, "constraint", "min_recall") or tuned(formulas.PRECISION, "constraint", "min_recall")
-    if options.min_precision:
+    if purpose.min_precision:
         return tuned(formulas.RECALL, "constraint", "min_precision")
-    rate = _tuned_rate(options)
+    rate = _tuned_rate(purpose)
     return tuned(rate[1], "tuned", rate[0]) if rate else None
 
 
-def _allowed(options: Options, recall: float | None, cells: Table) -> Array:
+def _allowed(purpose: Purpose, recall: float | None, cells: Table) -> Array:
     allowed = np.ones(np.shape(cells.tp), bool)
     if recall:
         allowed &= formulas.RECALL(cells) >= recall - _SLACK
-    if options.min_precision:
-        allowed &= formulas.PRECISION(cells) >= options.min_precision - _SLACK
-    if options.top_share:
-        allowed &= cells.tp + cells.fp <= (options.top_share + _SLACK) * sum(cells)
+    if purpose.min_precision:
+        allowed &= formulas.PRECISION(cells) >= purpose.min_precision - _SLACK
+    if purpose.top_share:
+        allowed &= cells.tp + cells.fp <= (purpose.top_share + _SLACK) * sum(cells)
     return allowed
 
 
@@ -117,11 +114,16 @@ def _best(cells: Table, merit: Callable[[Table], Array], allowed: Callable[[Tabl
 
 
 def _tune(
-    table: ScoreTable, merit: Callable[[Table], Array], options: Options, recall: float | None, origin: str, basis: str
+    table: ScoreTable,
+    merit: Callable[[Table], Array],
+    purpose: Purpose,
+    recall: float | None,
+    origin: Origin,
+    basis: str,
 ) -> Advice | None:
     """The best threshold on all rows, with the result of choosing on four fifths and testing on the other."""
     allowed, loosened = (
-        partial(_allowed, limits, recall) for limits in (options, replace(options, min_precision=None))
+        partial(_allowed, limits, recall) for limits in (purpose, replace(purpose, min_precision=None))
     )
     scores = table.positives.scores
     candidates = np.append(scores[run_starts(scores)], above_all(table))

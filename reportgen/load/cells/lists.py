@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.arrays import Array
-from reportgen.load.cells.values import column_of, is_text, parse_numbers, refuse_first
+from reportgen.load.cells.numbers import parse_numbers
+from reportgen.load.cells.values import column_of, is_text, refuse_first
 from reportgen.load.source import BadValue
 
 

@@ -1,7 +1,6 @@
-"""Columns that put rows into groups: slices, periods, splits and clusters."""
+"""Settling the columns that put rows into groups: slices, periods, splits and clusters."""
 
 import re
-import zlib
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,65 +10,20 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from reportgen.arrays import Array, in_precision_of
 from reportgen.errors import InputError, listing, quote
 from reportgen.load.cells.dates import PERIOD_STARTS, BadDate, day_column, period_unit, read_days
-from reportgen.load.cells.values import MISSING_WORDS, column_of, encode, numbers, refuse_first, spelling, spellings
-from reportgen.load.labels.spellings import MISSING, Coded, natural_order
+from reportgen.load.cells.values import MISSING_WORDS, column_of, spelling, spellings
+from reportgen.load.labels.spellings import Coded, natural_order
+from reportgen.load.plan import Clusters, Grouping
+from reportgen.load.plan.groupings import CLUSTER_BUCKETS, EVALUATED, NO_VALUE, OTHER_SPLIT, TRAIN
 from reportgen.load.survey import Ask, Profile, Survey
-from reportgen.options.table import Options
+from reportgen.options import Options
 
 MOST_SLICE_VALUES = 1000
 MOST_UNBANDED = 20
 BANDS = 5
-CLUSTER_BUCKETS = 2048
-NO_VALUE = "(missing)"
-EVALUATED, TRAIN, OTHER_SPLIT = range(3)
 # A leading zero marks a code, such as a postcode.
 _AMOUNT = re.compile(r"[+-]?(?!0\d)(\d{1,3}([.,'\s]\d{3})+|\d+|(?=\.\d))([.,]\d*)?([eE][+-]?\d+)?\s?%?")
-
-
-@dataclass(frozen=True)
-class Grouping:
-    """Gives each row the index of one of `values`, or MISSING for a row with no date."""
-
-    column: str
-    values: tuple[str, ...]
-    sizes: tuple[int, ...]
-    codes: dict[str, int]
-    edges: tuple[float, ...] | None = None
-    """The lower edge of each band of numbers but the first."""
-    unit: str | None = None
-    """For dates, the length of a period."""
-    overlap: tuple[str, str] | None = None
-    """The first evaluated day and the last training day, if they come in that order."""
-
-    def read(self, table: pa.Table, missing: tuple[str, ...]) -> Array:
-        if self.edges is not None:
-            values = numbers(table, self.column, missing)
-            bands = np.searchsorted(in_precision_of(values, self.edges), values, side="right")
-            return np.where(np.isnan(values), len(self.edges) + 1, bands).astype(np.int16)
-        column = column_of(table, self.column)
-        return encode(day_column(column) if self.unit else column, lambda text: self.codes.get(text, MISSING))
-
-
-@dataclass(frozen=True)
-class Clusters:
-    """Numbers the clusters. Many are pooled at random, which leaves a variance unbiased and the tally small."""
-
-    column: str
-    codes: dict[str, int] | None
-
-    def read(self, table: pa.Table) -> Array:
-        def code_of(text: str) -> int:
-            if self.codes is not None:
-                return self.codes.get(text, MISSING)
-            return zlib.crc32(text.encode()) * 2654435761 % 2**32 * CLUSTER_BUCKETS >> 32 if text else MISSING
-
-        column = column_of(table, self.column)
-        codes = encode(column, code_of)
-        refuse_first(codes == MISSING, column, self.column, "With --cluster, every row needs a cluster.")
-        return codes
 
 
 def _slice_ask(column: str) -> Ask:

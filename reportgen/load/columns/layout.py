@@ -1,7 +1,7 @@
 """Settling one file's truth, classes, positive class and model, with the reason for each choice."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,9 +14,10 @@ from reportgen.load.columns.score_columns import Binding, bind_scores, check_sco
 from reportgen.load.conventions import CONVENTIONS, plain_name
 from reportgen.load.labels.classes import Labels, ordered, read_labels, stated_classes
 from reportgen.load.labels.spellings import ClassFinder, Coded, conventional_positive, partner
-from reportgen.load.plan.plan import Model
+from reportgen.load.plan import Model
 from reportgen.load.survey import Survey
-from reportgen.options.table import Options
+from reportgen.options import Options
+from reportgen.task import ScoreKind, Task
 
 DEFAULT_THRESHOLD = 0.5
 FEWEST_CONFIDENCES = 20
@@ -24,21 +25,27 @@ FEWEST_CONFIDENCES = 20
 
 @dataclass(frozen=True)
 class Layout:
-    classes: list[str]
+    task: Task
     truth: Labels
     pred: Labels | None
     binding: Binding | None
-    kind: str | None
+    kind: ScoreKind | None
     split: Coded | None
     roles: dict[str, Role]
     why: dict[str, str]
     """The reason for the positive class and for the kind of score."""
     missing_words: list[str]
 
-    def model(self, name: str, threshold: float | None, classes: list[str] | None = None) -> Model:
-        classes = classes or self.classes
-        scores = self.binding.scores(classes, self.kind or "") if self.binding else None
-        if scores is None or len(classes) > 2:
+    def model(
+        self,
+        name: str,
+        threshold: float | None,
+    ) -> Model:
+        classes = self.task.classes
+        scores = self.binding.scores(classes, self.kind) if self.binding and self.kind else None
+        if scores and self.binding and self.task.is_binary:
+            scores = replace(scores, of_negative=self.binding.labels == classes[:1])
+        if scores is None or not self.task.thresholdable:
             threshold = None
         elif threshold is None and self.pred is None and self.kind == "probability":
             threshold = DEFAULT_THRESHOLD
@@ -51,7 +58,10 @@ class Layout:
 def settle_layout(survey: Survey, options: Options) -> Layout:
     name = survey.engine.name
     roles = find_roles(survey, options)
-    truth, pred, missing = read_labels(survey, roles, options)
+    scored = [label for family, _ in roles.families for label in family.values()]
+    truth, pred, missing = read_labels(
+        survey, roles.truth.column, roles.pred.column if roles.pred else None, scored, options
+    )
     stated = stated_classes(options)
     seen = stated or ordered(label for labels in (truth, pred) if labels for label in labels.classes.values())
     binding = bind_scores(survey, roles, truth, pred, seen, options)
@@ -66,7 +76,8 @@ def settle_layout(survey: Survey, options: Options) -> Layout:
     labelled = [truth] if pred is None or overruled else [truth, pred]
     true_cases, classes = _classes_in_use(survey, labelled, binding, split, seen, options)
 
-    kind, why = None, {}
+    kind: ScoreKind | None = None
+    why = {}
     if binding:
         with_gaps = [labels.coded(seen) for labels in labelled if _has_gaps(survey, labels)]
         kind, why["score_kind"] = score_kind(survey, binding, options, with_gaps)
@@ -75,12 +86,13 @@ def settle_layout(survey: Survey, options: Options) -> Layout:
             true_cases, classes = _classes_in_use(survey, labelled, None, split, seen, options)
         elif binding.contrast and kind == "margin":
             why["score_kind"] = "contrast"
-    if len(classes) == 2:
+    task = Task.of(classes)
+    if task.is_binary:
         positive, why["positive"] = _positive(survey, classes, true_cases, pred, binding, kind, options)
-        classes = sorted(classes, key=lambda label: label == positive)
+        task = replace(task, classes=tuple(sorted(classes, key=lambda label: label == positive)))
     elif options.positive is not None:
         raise InputError(f"--positive is for two classes, but {name} has {len(classes):,}: {listing(classes)}.")
-    return Layout(classes, truth, pred, binding, kind, split, _roles_in_use(roles, binding), why, missing)
+    return Layout(task, truth, pred, binding, kind, split, _roles_in_use(roles, binding), why, missing)
 
 
 def _roles_in_use(roles: Roles, binding: Binding | None) -> dict[str, Role]:
@@ -142,7 +154,7 @@ def _second_class(only: str, seen: list[str], options: Options) -> str:
 
 
 def _scores_fit(
-    survey: Survey, binding: Binding, kind: str, pred: Labels | None, classes: list[str], options: Options
+    survey: Survey, binding: Binding, kind: ScoreKind, pred: Labels | None, classes: list[str], options: Options
 ) -> bool:
     """False for a lone score that happens to stand beside multiclass labels. An error for any other misfit."""
     place = f"{survey.engine.name}, column {quote(binding.role.column)}"
@@ -201,7 +213,7 @@ def _positive(
     true_cases: dict[str, float],
     pred: Labels | None,
     binding: Binding | None,
-    kind: str | None,
+    kind: ScoreKind | None,
     options: Options,
 ) -> tuple[str, str]:
     name, conventional = survey.engine.name, conventional_positive(classes)

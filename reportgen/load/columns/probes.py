@@ -9,10 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.arrays import Array
-from reportgen.load.cells.values import column_of, numbers, parse_numbers, sizes
-from reportgen.load.columns.groups import EVALUATED
+from reportgen.load.cells.numbers import numbers, parse_numbers, sizes
+from reportgen.load.cells.values import column_of
 from reportgen.load.labels.spellings import Coded
-from reportgen.load.plan.plan import Scores, sum_tolerance
+from reportgen.load.plan import Scores
+from reportgen.load.plan.answers import sum_tolerance
+from reportgen.load.plan.groupings import EVALUATED
 from reportgen.load.survey import Profile, Survey
 
 

@@ -9,10 +9,10 @@ from reportgen.errors import InputError, did_you_mean, listing, quote
 from reportgen.load.cells.values import MISSING_WORDS, column_of, spellings
 from reportgen.load.columns.groups import group_asks
 from reportgen.load.conventions import Candidates, Convention, find_candidates, plain_name
+from reportgen.load.engine import Engine
 from reportgen.load.labels.spellings import ClassFinder, match_labels, partner
-from reportgen.load.source import Engine
 from reportgen.load.survey import MOST_CLASSES, Ask, Survey
-from reportgen.options.table import Options, flag
+from reportgen.options import Options, flag
 
 _COLUMN_OPTIONS = ("truth", "pred", "count", "weight", "id", "time", "split", "cluster", "compare", "slice", "feature")
 

@@ -11,9 +11,11 @@ from reportgen.load.columns.roles import Role, Roles, named_scores, only_one
 from reportgen.load.conventions import labels_named_by
 from reportgen.load.labels.classes import Labels, stated_classes
 from reportgen.load.labels.spellings import ClassFinder, Coded, natural_order
-from reportgen.load.plan.plan import OVERSHOOT, Scores, sum_tolerance
+from reportgen.load.plan import Scores
+from reportgen.load.plan.answers import OVERSHOOT, sum_tolerance
 from reportgen.load.survey import Ask, Profile, Survey
-from reportgen.options.table import Options
+from reportgen.options import Options
+from reportgen.task import ScoreKind
 
 MOST_SCORED_CLASSES = 2000
 LIST_AGREEMENT = 0.95
@@ -28,12 +30,11 @@ class Binding:
     is_list: bool = False
     contrast: bool = False
 
-    def scores(self, classes: Sequence[str], kind: str = "margin") -> Scores:
+    def scores(self, classes: Sequence[str], kind: ScoreKind = "margin") -> Scores:
         """How to read them, in the order of these classes."""
         contrast = self.contrast and kind == "margin"
         if len(self.labels) <= 1:
-            of_negative = len(classes) == 2 and self.labels == (classes[0],)
-            return Scores(self.role.columns, kind, (0,) if self.is_list else (), of_negative)
+            return Scores(self.role.columns, kind, (0,) if self.is_list else ())
         if self.is_list:
             return Scores(self.role.columns, kind, tuple(map(self.labels.index, classes)), contrast=contrast)
         column_of = dict(zip(self.labels, self.role.columns, strict=True))
@@ -173,7 +174,9 @@ def check_scored_classes(survey: Survey, classes: int) -> None:
         )
 
 
-def score_kind(survey: Survey, binding: Binding, options: Options, labelled: Sequence[Coded] = ()) -> tuple[str, str]:
+def score_kind(
+    survey: Survey, binding: Binding, options: Options, labelled: Sequence[Coded] = ()
+) -> tuple[ScoreKind, str]:
     """The kind of score, and why. A row with no label in one of `labelled`, such as a row of totals, has no say."""
     if options.score_kind:
         return options.score_kind, "named"

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from reportgen.load.conventions import KNOWN_NAMES, plain_name
-from reportgen.options.table import Options
+from reportgen.options import Options
 
-HEAD_ROWS = 60
+HEADER_SEARCH_ROWS = 60
 _FRACTION = re.compile(r"\s*-?\d+[.,]\d*[1-9]\d*\s*")
 
 

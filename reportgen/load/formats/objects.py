@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from reportgen.errors import InputError, quote
 from reportgen.load.cells.values import spelling, without_dictionary, workable
-from reportgen.load.formats.columnar import FeatherSource
+from reportgen.load.formats.feather import FeatherSource
 from reportgen.load.source import Chunk, Source, TableSource
 
 IN_MEMORY = "in-memory table"

@@ -12,13 +12,14 @@ from typing import Any
 import pyarrow as pa
 
 from reportgen.errors import InputError
-from reportgen.load.formats.columnar import FeatherSource, ParquetSource
+from reportgen.load.formats.feather import FeatherSource
 from reportgen.load.formats.objects import IN_MEMORY, ColumnsSource, spool_stream
+from reportgen.load.formats.parquet import ParquetSource
 from reportgen.load.formats.records import JsonLinesSource, read_json
 from reportgen.load.formats.text import TextSource
 from reportgen.load.formats.workbook import read_workbook
 from reportgen.load.source import Source, TableSource
-from reportgen.options.table import Options
+from reportgen.options import Options
 
 FORMATS = {
     **dict.fromkeys((".csv", ".tsv", ".txt", ".tab", ".psv"), "text"),

@@ -12,7 +12,7 @@ from reportgen.errors import InputError
 from reportgen.load.formats.objects import array_from
 from reportgen.load.formats.text import LONGEST_LINE, open_text, refuse_long_line
 from reportgen.load.source import Chunk, Source, TableSource
-from reportgen.options.table import Options
+from reportgen.options import Options
 
 LARGEST_DOCUMENT = 100_000_000
 RECORDS_PER_CHUNK = 100_000

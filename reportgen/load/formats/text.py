@@ -17,9 +17,9 @@ import pyarrow.csv
 
 from reportgen.errors import InputError, quote
 from reportgen.load.conventions import KNOWN_NAMES, plain_name
-from reportgen.load.formats.header import HEAD_ROWS, column_names, find_header, known_names
+from reportgen.load.formats.header import HEADER_SEARCH_ROWS, column_names, find_header, known_names
 from reportgen.load.source import Chunk, Source
-from reportgen.options.table import Options
+from reportgen.options import Options
 
 LONGEST_LINE = 1_000_000
 BLOCK_CHARACTERS = 16 << 20
@@ -53,7 +53,7 @@ class TextSource(Source):
         self.name, self.files, self._encoding = name, [path], options.encoding
         skipped = options.skip_rows or 0
         with open_text(path, name, self._encoding) as stream:
-            lines = list(islice(self._lines(stream, 1), skipped, skipped + HEAD_ROWS))
+            lines = list(islice(self._lines(stream, 1), skipped, skipped + HEADER_SEARCH_ROWS))
         if any("\0" in line for line in lines):
             raise InputError(
                 f"{name} holds NUL characters, which text does not. If it is UTF-16, pass --encoding utf-16."

@@ -11,10 +11,10 @@ import pyarrow as pa
 
 from reportgen.errors import InputError, listing, quote
 from reportgen.load.cells.values import spelling
-from reportgen.load.formats.header import HEAD_ROWS, column_names, find_header, known_names
+from reportgen.load.formats.header import HEADER_SEARCH_ROWS, column_names, find_header, known_names
 from reportgen.load.formats.objects import array_from
 from reportgen.load.source import Source, TableSource
-from reportgen.options.table import Options
+from reportgen.options import Options
 
 LARGEST_WORKBOOK = 100_000_000
 MOST_CELLS = 50_000_000
@@ -25,7 +25,7 @@ _ERROR_CELL = re.compile(rb'(<c [^>]*?)t="e"')
 def read_workbook(path: Path, name: str, options: Options) -> Source:
     skipped = options.skip_rows or 0
     sheets = {title: rows[skipped:] for title, rows in _read_sheets(path, name, options.sheet).items()}
-    heads = {title: [list(map(spelling, row)) for row in rows[:HEAD_ROWS]] for title, rows in sheets.items()}
+    heads = {title: [list(map(spelling, row)) for row in rows[:HEADER_SEARCH_ROWS]] for title, rows in sheets.items()}
     headers = {title: at for title, head in heads.items() if (at := find_header(head, options)) is not None}
     if not headers:
         raise InputError(f"{name} is empty: it has no header and no rows.")

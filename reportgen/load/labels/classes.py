@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from reportgen.errors import InputError, listing, quote
 from reportgen.load.cells.values import NUMBER, spelling
-from reportgen.load.columns.roles import Roles
 from reportgen.load.conventions import label_prefix
 from reportgen.load.labels.spellings import (
     MISSING,
@@ -20,7 +19,7 @@ from reportgen.load.labels.spellings import (
     unify_booleans,
 )
 from reportgen.load.survey import MOST_CLASSES, Survey
-from reportgen.options.table import Options
+from reportgen.options import Options
 
 FEWEST_IDS = 50
 MOST_STRAY_NUMBERS = 20
@@ -48,19 +47,23 @@ def stated_classes(options: Options) -> list[str]:
     return list(dict.fromkeys(map(spelling, options.classes)))
 
 
-def read_labels(survey: Survey, roles: Roles, options: Options) -> tuple[Labels, Labels | None, list[str]]:
-    """The truth's labels, the prediction's, and the words among them that were taken to mean missing."""
+def read_labels(
+    survey: Survey, truth_column: str, pred_column: str | None, scored: Sequence[str], options: Options
+) -> tuple[Labels, Labels | None, list[str]]:
+    """The truth's labels, the prediction's, and the words among them that were taken to mean missing.
+
+    `scored` are the classes that the names of score columns give.
+    """
     name = survey.engine.name
-    in_truth = set(survey.labels(roles.truth.column).labels or ())
-    in_pred = set(survey.labels(roles.pred.column).labels or ()) if roles.pred else set()
-    scored = [label for family, _ in roles.families for label in family.values()]
+    in_truth = set(survey.labels(truth_column).labels or ())
+    in_pred = set(survey.labels(pred_column).labels or ()) if pred_column else set()
     missing = missing_words(in_truth, in_pred, options.missing, (*options.classes, *scored))
     prefix = label_prefix(survey.engine.columns, list((in_truth | in_pred) - missing))
     stated = stated_classes(options)
 
-    truth = match_column(roles.truth.column, in_truth - missing, stated, prefix)
+    truth = match_column(truth_column, in_truth - missing, stated, prefix)
     known = stated or ordered(truth.classes.values())
-    pred = match_column(roles.pred.column, in_pred - missing, known, prefix) if roles.pred else None
+    pred = match_column(pred_column, in_pred - missing, known, prefix) if pred_column else None
     for labels in filter(None, (truth, pred)):
         if not labels.classes:
             raise InputError(f"{name}, column {quote(labels.column)} is missing on every row, so no rows are left.")

@@ -8,23 +8,24 @@ from typing import Any
 import numpy as np
 
 from reportgen.arrays import Array, ratio
-from reportgen.load.plan.plan import Rows
 from reportgen.metrics import formulas
-from reportgen.metrics.catalogue import Metric, betas, catalogue, metric, sign
+from reportgen.metrics.catalogue import Metric, catalogue, class_catalogue, metric, sign
 from reportgen.metrics.formulas import Rate, Table
 from reportgen.metrics.measure import Influence, Measure, Measures
 from reportgen.metrics.uncertainty.intervals import Bounds, draw_leaning, middle_of, proportion_size, wilson
-from reportgen.options.table import Options
+from reportgen.purpose import Purpose
+from reportgen.rows import Rows
 from reportgen.tally.sums import Cells, cell_keys
+from reportgen.task import Kind
 
 Formula = Callable[[Table], Array]
 
 
-def binary_formulas(options: Options, threshold: float | None) -> dict[str, Formula]:
+def binary_formulas(purpose: Purpose, threshold: float | None) -> dict[str, Formula]:
     """`threshold` is given only where it cuts probabilities."""
-    found = {one.key: one.of_table for one in catalogue("binary", betas(options)) if one.of_table}
-    if options.costs:
-        found["expected_cost"] = formulas.expected_cost(*options.costs)
+    found = {one.key: one.of_table for one in catalogue(Kind.BINARY, purpose.betas) if one.of_table}
+    if purpose.costs:
+        found["expected_cost"] = formulas.expected_cost(*purpose.costs)
     if threshold is not None and 0 < threshold < 1:
         found["net_benefit"] = formulas.net_benefit(threshold)
     return found
@@ -104,19 +105,12 @@ def class_tables(confusion: Cells, classes: int) -> tuple[Table, Table]:
     return table(confusion.mass), table(confusion.squares)
 
 
-def class_measures(confusion: Cells, classes: int, options: Options) -> Measures:
+def class_measures(confusion: Cells, classes: int, purpose: Purpose) -> Measures:
     table, squared = class_tables(confusion, classes)
-    return {
-        one.key: replace(
-            _rate_measure(
-                one.of_table,
-                table,
-                squared,
-                _baseline(one, one.of_table, table),
-                partial(_table_influence, one.of_table, table, range(classes)),
-            ),
-            like="accuracy",
-        )
-        for one in catalogue("classes", betas(options))
-        if isinstance(one.of_table, Rate)
-    }
+    measures = {}
+    for one in class_catalogue(purpose.betas):
+        if isinstance(rate := one.of_table, Rate):
+            influence = partial(_table_influence, rate, table, range(classes))
+            measure = _rate_measure(rate, table, squared, _baseline(one, rate, table), influence)
+            measures[one.key] = replace(measure, like="accuracy")
+    return measures

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from reportgen.arrays import Array, dot, ratio
-from reportgen.load.plan.plan import Rows
 from reportgen.metrics import formulas
 from reportgen.metrics.catalogue import Metric
 from reportgen.metrics.confusion.binary import class_tables
 from reportgen.metrics.formulas import Pooled, Table
 from reportgen.metrics.measure import Measure, Measures, wilson_bounds
 from reportgen.metrics.uncertainty.intervals import Bounds, effective_size
+from reportgen.rows import Rows
 from reportgen.tally.sums import Cells, cell_keys
 
 

@@ -8,18 +8,19 @@ import numpy as np
 from scipy import special
 
 from reportgen.arrays import Array, dot, ratio
-from reportgen.load.plan.plan import Rows
 from reportgen.metrics.cuts import is_ever_certain
 from reportgen.metrics.measure import Measure, Measures, wilson_bounds
 from reportgen.metrics.uncertainty.intervals import Bounds, effective_size, gamma_bounds, wilson
+from reportgen.rows import Rows
+from reportgen.tally.counting import TOP_K, row_values
 from reportgen.tally.sums import Moments
-from reportgen.tally.tally import EPSILON, TOP_K, Detail, Tally, row_values
+from reportgen.tally.tally import EPSILON, Detail, Tally
 
 
 def mean_measures(tally: Tally) -> Measures:
-    support = tally.truth.dense(tally.detail.classes)[0]
-    shares, binary = support / support.sum(), len(support) == 2
-    detail = Detail(tally.detail.classes, tally.detail.probabilities)
+    support = tally.support
+    shares, binary = support / support.sum(), tally.task.is_binary
+    detail = Detail(tally.task, tally.detail.probabilities)
 
     def influence(key: str) -> partial[Iterator[Array]]:
         return partial(_mean_influence, key, detail, tally.means[key].mean, support.sum())

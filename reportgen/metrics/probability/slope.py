@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from reportgen.arrays import Array
-from reportgen.load.plan.plan import Rows
 from reportgen.metrics.measure import Measure
 from reportgen.metrics.uncertainty.intervals import Bounds, z_of
+from reportgen.rows import Rows
 from reportgen.tally.score_tables import ScoreTable, Side
 from reportgen.tally.tally import EPSILON
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from reportgen.arrays import Array, dot, ratio
-from reportgen.load.plan.plan import Rows
 from reportgen.metrics.measure import Measure, Measures, wilson_bounds
 from reportgen.metrics.ranking.areas import Area, Ranking
 from reportgen.metrics.uncertainty.intervals import Bounds, auc_bounds, effective_size
+from reportgen.rows import Rows
 from reportgen.tally.score_tables import ScoreTable, Side
 from reportgen.tally.tally import Tally
 
@@ -103,7 +103,7 @@ def binary_ranking(table: ScoreTable, keep_steps: bool) -> Measures:
 
 def multiclass_ranking(tally: Tally, keep_steps: bool) -> tuple[Measures, Measures]:
     """The averages, and the measures of each class."""
-    labels = range(tally.detail.classes)
+    labels = range(tally.task.size)
     tables = [tally.tables[label] for label in labels]
     aucs, precisions, _ = zip(*(_areas(table, keep_steps) for table in tables), strict=True)
     per_class = _against_the_rest(tables, labels, aucs, precisions)

@@ -1,8 +1,7 @@
-"""Parquet files, folders of Parquet parts, and Feather."""
+"""Parquet files, and folders of Parquet parts."""
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -10,23 +9,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from reportgen.errors import InputError, listing, quote
-from reportgen.load.source import Chunk, Source, TableSource, chunk_rows, shifted
+from reportgen.load.source import Chunk, Source, chunk_rows, refusing_damage, shifted
 
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 TABLE_LOGS = {"_delta_log", ".hoodie"}
-
-
-@contextmanager
-def _reading(name: str, kind: str) -> Iterator[None]:
-    try:
-        yield
-    except PermissionError:
-        raise
-    except (pa.ArrowException, OSError, UnicodeError) as error:
-        detail = str(error).splitlines()[0].rstrip(".")
-        raise InputError(
-            f"{name} is cut short, damaged or not {kind} ({detail}). Write it again, or give it its format's ending."
-        ) from None
 
 
 def parquet_parts(folder: Path) -> list[Path]:
@@ -64,7 +50,7 @@ class ParquetSource(Source):
                     f"{self._name_of(part)} is not Parquet, and a folder must hold Parquet parts only. "
                     "Name one file, or write the folder as Parquet."
                 )
-            with _reading(self._name_of(part), "Parquet"), pq.ParquetFile(part) as file:
+            with refusing_damage(self._name_of(part), "Parquet"), pq.ParquetFile(part) as file:
                 schema = file.schema_arrow
                 self.rows += file.metadata.num_rows
             columns = schema.names + [key for key in self._partition(part) if key not in schema.names]
@@ -92,7 +78,7 @@ class ParquetSource(Source):
     def _read_part(self, part: Path, columns: Sequence[str]) -> Iterator[Chunk]:
         name, start = self._name_of(part), 0
         with (
-            _reading(name, "Parquet"),
+            refusing_damage(name, "Parquet"),
             pq.ParquetFile(part, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True) as file,
         ):
             in_file = set(file.schema_arrow.names)
@@ -129,21 +115,3 @@ def _values_per_row(file: pq.ParquetFile, columns: set[str]) -> int:
     leaves = (group.column(index) for index in range(group.num_columns))
     used = (leaf for leaf in leaves if {leaf.path_in_schema, leaf.path_in_schema.split(".")[0]} & columns)
     return int(sum(leaf.num_values for leaf in used) // max(group.num_rows, 1))
-
-
-class FeatherSource(Source):
-    def __init__(self, path: Path, name: str) -> None:
-        self.name, self.files, self._path, self.notes = name, [path], path, {}
-        with _reading(name, "Feather"), pa.OSFile(str(path)) as stream:
-            self.columns = pa.ipc.open_file(stream).schema.names
-
-    def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
-        wanted = pa.ipc.IpcReadOptions(included_fields=[self.columns.index(column) for column in columns])
-        with _reading(self.name, "Feather"), pa.OSFile(str(self._path)) as stream:
-            reader, start = pa.ipc.open_file(stream, options=wanted), 0
-            for index in range(reader.num_record_batches):
-                table = pa.Table.from_batches([reader.get_batch(index)])
-                table.validate(full=True)
-                place = shifted(lambda row: f"{self.name}, row {row + 1}", start)
-                yield from TableSource(self.name, table, place=place).chunks(columns)
-                start += len(table)

@@ -1,0 +1,67 @@
+"""Gathering the curves and tables that stand behind the figures."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.analyses import curves
+from reportgen.analyses.calibration import describe_calibration
+from reportgen.metrics.measurement import Measurement
+from reportgen.result import ModelResult
+from reportgen.result.evidence import Curve, Evidence, Fault
+
+MOST_CLASS_CURVES = 12
+
+
+def gather_evidence(everyone: list[Measurement], result: ModelResult, faults: tuple[Fault, ...]) -> Evidence:
+    """`everyone` is each model on the whole input, and `result` the first one's."""
+    measured = everyone[0]
+    tally, purpose = measured.tally, measured.purpose
+    evidence = Evidence(_ranking_curves(everyone, result))
+    if table := tally.probability_table:
+        inflation = measured.inflation.get("ece", 1.0)
+        calibration = describe_calibration(table, measured.measures, faults, purpose.level, inflation)
+        evidence = replace(evidence, calibration=calibration)
+    if followed := tally.followed_table:
+        evidence = replace(evidence, score_quantiles=curves.score_quantiles(followed))
+    if (0, 1) not in evidence.curves or not tally.task.thresholdable:
+        return evidence
+
+    table, probabilities = tally.tables[1], tally.detail.probabilities
+    span, now = curves.drawn_range(table, probabilities), result.threshold
+    if now is None and tally.confusion:
+        now = curves.equivalent_threshold(table, tally.confusion.dense(4)[0])
+    marked = {} if now is None else {now: "now"}
+    if result.recommended and result.recommended.shown is not None:
+        marked[result.recommended.shown] = "recommended"
+    span = min(span[0], *marked, span[0]), max(span[1], *marked, span[1])
+    swept = np.unique(np.append(np.linspace(*span, 101).round(15), list(marked)))
+    gains, inflation = curves.gains(table), measured.inflation.get("precision", measured.inflation.get("roc_auc", 1.0))
+    return replace(
+        evidence,
+        sweep=curves.curve_at(table, swept, purpose),
+        histogram=curves.histogram(table, span),
+        operating_threshold=now,
+        thresholds=curves.threshold_table(table, marked, span, purpose),
+        decision=curves.decision_curve(table) if probabilities else None,
+        gains=gains,
+        deciles=curves.deciles(gains[1], table.positives.total / table.total),
+        bands=curves.score_bands(table, probabilities, span, purpose.level, inflation),
+    )
+
+
+def _ranking_curves(everyone: list[Measurement], result: ModelResult) -> dict[tuple[int, int], Curve]:
+    """Binary: every model's. Multiclass: those of the first model's weakest classes, the weakest first."""
+    wanted = [(model, 1) for model in range(len(everyone))]
+    if not everyone[0].tally.task.is_binary:
+        areas = [one.metrics.get("average_precision") for one in result.per_class]
+        ranked = sorted((area.value, label) for label, area in enumerate(areas) if area and area.value is not None)
+        wanted = [(0, label) for _, label in ranked[:MOST_CLASS_CURVES]]
+    found = {}
+    for model, label in wanted:
+        measured = everyone[model]
+        table = measured.tally.tables.get(label)
+        if table and table.positives.total and table.negatives.total:
+            inflation = measured.inflation.get("recall", measured.inflation.get("roc_auc", 1.0))
+            found[model, label] = curves.ranking_curve(table, measured.purpose, inflation, result.threshold)
+    return found

@@ -1,0 +1,60 @@
+"""From what was asked to a purpose, refusing what cannot be meant."""
+
+from reportgen.errors import InputError, did_you_mean, listing, quote
+from reportgen.guidance.lead import BY_LIMIT
+from reportgen.load.plan import Plan
+from reportgen.metrics.catalogue import Metric, catalogue, find_metric, named_beta
+from reportgen.options import Options, flag
+from reportgen.purpose import USUAL_BETAS, Purpose
+from reportgen.task import Kind, Task
+
+
+def purpose_of(options: Options) -> Purpose:
+    key = known_metric(options.metric, "--metric").key if options.metric else None
+    # Naming f3 as the lead or in a rule is as good as --beta 3.
+    named = filter(None, map(named_beta, (key or "", *options.require)))
+    priced = options.cost_fp or options.cost_fn
+    return Purpose(
+        goal=options.goal,
+        metric=key,
+        costs=(options.cost_fp or 1.0, options.cost_fn or 1.0) if priced else None,
+        min_recall=options.min_recall,
+        min_precision=options.min_precision,
+        top_share=options.top_share,
+        betas=tuple(dict.fromkeys((*USUAL_BETAS, *options.beta, *named))),
+        level=options.ci_level,
+    )
+
+
+def check_purpose(plan: Plan, options: Options) -> None:
+    """Refuse a purpose that this input cannot serve, before the rows are counted."""
+    for name in ("cost_fp", "cost_fn", *BY_LIMIT):
+        if getattr(options, name) is None:
+            continue
+        if not plan.task.thresholdable:
+            raise InputError(f"{flag(name)} is for two classes, and there are {plan.task.size:,}. Try --goal.")
+        if name in BY_LIMIT and plan.models[0].scores is None:
+            raise InputError(
+                f"{flag(name)} picks a threshold, which needs scores. Name them with --score, or check the labels "
+                "against a limit with --require."
+            )
+    if options.metric:
+        check_task(known_metric(options.metric, "--metric"), plan.task, "--metric")
+
+
+def known_metric(key: str, option: str) -> Metric:
+    if found := find_metric(key.lower()):
+        return found
+    keys = [one.key for kind in Kind for one in catalogue(kind)]
+    hint = did_you_mean(key.lower(), keys) or f" The metrics are {listing(dict.fromkeys(keys), 80)}."
+    raise InputError(f"{option}: there is no metric {quote(key)}.{hint}")
+
+
+def check_task(record: Metric, task: Task, option: str) -> None:
+    if task.kind in record.kinds:
+        return
+    other = record.key.rpartition("_")[0] if task.is_binary else f"{record.key}_macro"
+    raise InputError(
+        f"{option}: {quote(record.key)} is not a metric of a {task.kind} model."
+        + (f" Did you mean {quote(other)}?" if find_metric(other) else "")
+    )

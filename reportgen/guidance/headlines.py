@@ -1,0 +1,147 @@
+"""What each section's heading says, as a code. Every cut-off behind a choice of words is here."""
+
+from collections.abc import Iterator
+
+from reportgen.guidance.findings.rule import first_value
+from reportgen.guidance.lead import RARE_POSITIVES
+from reportgen.result import Headlines, ModelResult, Result
+
+EVEN_ERRORS = 0.1
+"""Misses and false alarms count as even when they differ by at most this share of the errors."""
+STANDS_OUT, GATHERED, ONE_ANSWER = 0.1, 0.25, 0.6
+"""Shares of all errors: for the commonest mistake, twice, and for the commonest wrong answer."""
+AVERAGES_AGREE = 0.02
+FAR_ABOVE_CHANCE, NEAR_CHANCE = 0.85, 0.6
+VAGUE_CALIBRATION = 0.05
+RECALL_SPREAD = 0.05
+NEGLIGIBLE = 0.005
+FEW_POSITIVES, FEWER_POSITIVES = 0.2, 0.15
+MANY_CLASSES = 5
+WIDE = 0.1
+"""For a gap or an interval, on a scale from 0 to 1."""
+
+
+def headlines(result: Result) -> Headlines:
+    return Headlines(
+        errors=_binary_errors(result.model) if result.data.is_binary else _confusions(result.model),
+        averages=_averages(result),
+        ranking=_ranking(result),
+        threshold=_threshold(result),
+        targeting=_targeting(result),
+        calibration=_calibration(result),
+        distrust=_distrust(result),
+        remarks=frozenset(code for code, applies in _remarks(result) if applies),
+    )
+
+
+def _binary_errors(model: ModelResult) -> str | None:
+    if (cells := model.outcomes) is None:
+        return None
+    if not model.wrong:
+        return "none"
+    if not (cells.fp and cells.fn):
+        return "only_misses" if cells.fn else "only_false_alarms"
+    if abs(cells.fn - cells.fp) <= EVEN_ERRORS * model.wrong:
+        return "even"
+    return "more_misses" if cells.fn > cells.fp else "more_false_alarms"
+
+
+def _confusions(model: ModelResult) -> str:
+    if not model.wrong:
+        return "none"
+    first, *others = model.top_errors
+    if first.count >= STANDS_OUT * model.wrong and (not others or first.count > others[0].count):
+        return "one_mistake"
+    if sum(one.count for one in model.top_errors if one.pred == first.pred) > ONE_ANSWER * model.wrong:
+        return "one_answer"
+    return "few_pairs" if first.count >= GATHERED * model.wrong else "scattered"
+
+
+def _averages(result: Result) -> str | None:
+    micro, macro = first_value(result, "f1_micro"), first_value(result, "f1_macro")
+    if micro is None or macro is None:
+        return None
+    if abs(micro - macro) < AVERAGES_AGREE:
+        return "agree"
+    return "micro_higher" if micro > macro else "macro_higher"
+
+
+def _ranking(result: Result) -> str | None:
+    auc = result.model.metrics.get("roc_auc") or result.model.metrics.get("roc_auc_macro")
+    if auc is None or auc.low is None or auc.high is None:
+        return "undefined" if auc else None
+    if auc.low <= 0.5:
+        return "inverted" if auc.high < 0.5 else "chance"
+    if auc.value == 1:
+        return "perfect"
+    if auc.low >= FAR_ABOVE_CHANCE:
+        return "far_above"
+    return "little_above" if auc.high < NEAR_CHANCE else "above"
+
+
+def _threshold(result: Result) -> str:
+    advice = result.model.recommended
+    if advice is None:
+        return "infeasible" if result.has("constraint_infeasible") else "open"
+    saves_little = advice.saving is not None and not result.has("threshold_costly") and advice.origin != "constraint"
+    if saves_little or (advice.shown is not None and advice.shown == result.evidence.operating_threshold):
+        return "keep"
+    return "flag_nothing" if advice.shown is None else "move"
+
+
+def _targeting(result: Result) -> str | None:
+    if not result.evidence.deciles:
+        return None
+    return "top_tenth" if result.data.shares[1] < FEWER_POSITIVES else "top_three_tenths"
+
+
+def _calibration(result: Result) -> str | None:
+    if (calibration := result.evidence.calibration) is None:
+        return None
+    ece = result.model.metrics["ece"]
+    assert ece.value is not None and ece.noise is not None
+    if calibration.faults:
+        return "faulty"
+    if ece.noise > VAGUE_CALIBRATION:
+        return "too_few"
+    return "close" if ece.value > ece.noise else "sound"
+
+
+def _distrust(result: Result) -> str | None:
+    model, data, lead = result.model, result.data, result.lead.metric
+    if result.has("accuracy_misleading"):
+        return "accuracy"
+    if result.has("averages_disagree") and _averages(result) == "micro_higher" and lead != "accuracy":
+        return "micro"
+    if result.has("miscalibrated") and lead == "roc_auc":
+        return "roc_auc"
+    if model.wrong == 0:
+        return "perfection"
+    if data.is_binary:
+        return "precision" if first_value(result, "precision") is not None and all(data.cases) else None
+    lowest = min(one.metrics["recall"].value or 0 for one in model.per_class if one.support)
+    spread = (first_value(result, "accuracy") or 0) - lowest
+    return "average" if model.classes_differ and spread >= RECALL_SPREAD else None
+
+
+def _remarks(result: Result) -> Iterator[tuple[str, object]]:
+    model, data, evidence = result.model, result.data, result.evidence
+    yield "wide_bands", any(band.high - band.low > WIDE for band in evidence.bands)
+    if data.is_binary:
+        yield "rare_positives", data.shares[1] < RARE_POSITIVES
+        yield "roc_hides_false_alarms", data.shares[1] < FEW_POSITIVES and model.outcomes and model.outcomes.fp
+    elif (auc := first_value(result, "roc_auc_macro")) is not None:
+        precision = first_value(result, "average_precision_macro") or 0
+        yield "roc_flatters", auc - precision > WIDE and data.task.size > MANY_CLASSES
+    if evidence.calibration:
+        ece = model.metrics["ece"]
+        yield "ece_beyond_noise", (ece.value or 0) > (ece.noise or 0)
+        yield "brier_differs", abs(evidence.calibration.brier_skill or 0) > NEGLIGIBLE
+    if advice := model.recommended:
+        yield "cost_differs", abs(advice.saving or 0) >= NEGLIGIBLE
+        floor = result.purpose.min_precision or 0
+        yield "floor_has_no_margin", advice.basis == "min_precision" and (advice.metrics["precision"].low or 0) < floor
+    for finding in result.findings:
+        if finding.code == "no_better_than_trivial":
+            skill = model.metrics[finding.facts["metric"]]
+            yield "skill_may_show", (skill.high or 0) > (skill.baseline or 0) + WIDE

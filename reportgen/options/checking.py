@@ -1,0 +1,49 @@
+"""Keywords and TOML values to the types that Options holds."""
+
+import os
+from collections.abc import Iterable, Mapping
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+from reportgen.errors import InputError, did_you_mean, listing, quote
+from reportgen.options.table import SPECS, flag
+
+
+def checked(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Keywords in the types that Options holds. None means left out."""
+    for name in given:
+        if name not in SPECS:
+            raise InputError(f"There is no option {quote(name)}.{did_you_mean(name, SPECS)}")
+    return {name: _convert(name, value) for name, value in given.items() if value is not None}
+
+
+def _convert(name: str, value: Any) -> Any:
+    if not SPECS[name].many:
+        return _convert_one(name, value)
+    if name == "score" and isinstance(value, Mapping):
+        value = [f"{label}={column}" for label, column in value.items()]
+    several = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
+    return tuple(dict.fromkeys(_convert_one(name, item) for item in (value if several else [value])))
+
+
+def _convert_one(name: str, value: Any) -> Any:
+    spec = SPECS[name]
+    accepted: dict[type, tuple[Any, str]] = {
+        float: (Real, "a number"),
+        int: (Integral, "a whole number"),
+        bool: (bool, "true or false"),
+        Path: (str | os.PathLike, "a path"),
+        # A fraction is no name: TOML reads an unquoted 1.10 as 1.1, and a column's values are not its name.
+        str: (str | Integral, "a column's name" if "COL" in spec.metavar else "text in quotes"),
+    }
+    types, expected = (str | Real, "a label") if spec.metavar in ("LABEL", "WORD") else accepted[spec.kind]
+    if getattr(value, "shape", None) == ():
+        value = value.item()
+    if not isinstance(value, types) or (isinstance(value, bool) and spec.kind in (int, float)):
+        raise InputError(f"{flag(name)} takes {expected}, but got {quote(value)}.")
+    if spec.choices and str(value).lower() not in spec.choices:
+        raise InputError(f"{flag(name)} takes one of {listing(spec.choices)}, but got {quote(value)}.")
+    if spec.kind is Path and str(value).startswith("~/"):
+        return Path(value).expanduser()
+    return str(value).lower() if spec.choices else spec.kind(value)

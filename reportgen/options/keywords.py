@@ -1,0 +1,66 @@
+"""The options as keywords of evaluate(), for editors and type checkers. A test keeps them in step with the table."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, TypeAlias, TypedDict, TypeVar
+
+from reportgen.purpose import Goal
+from reportgen.task import ScoreKind
+
+Label = str | int | float | bool
+Column = str | int
+File = str | os.PathLike[str]
+One = TypeVar("One")
+Several: TypeAlias = One | Iterable[One] | None
+
+
+class Keywords(TypedDict, total=False):
+    truth: Column | None
+    pred: Column | None
+    score: Several[Column] | Mapping[Any, Column]
+    score_kind: ScoreKind | None
+    positive: Label | None
+    classes: Iterable[Any] | None
+    count: Column | None
+    weight: Column | None
+    id: Column | None
+
+    delimiter: str | None
+    encoding: str | None
+    skip_rows: int | None
+    sheet: str | None
+    missing: Several[Label]
+    date_format: str | None
+
+    threshold: float | None
+    beta: Several[float]
+    goal: Goal | None
+    metric: str | None
+    cost_fp: float | None
+    cost_fn: float | None
+    min_recall: float | None
+    min_precision: float | None
+    top_share: float | None
+    ci_level: float | None
+
+    compare: Several[Column]
+    compare_file: Several[File]
+    slice: Several[Column]
+    time: Column | None
+    split: Column | None
+    cluster: Column | None
+    examples: int | None
+    feature: Several[Column]
+
+    require: Several[str]
+    previous: Several[File]
+    config: File | None
+    title: str | None
+    name: str | None
+    notes: File | None
+    logo: File | None
+    template_dir: File | None
+    paper: Literal["a4", "letter"] | None
+    quiet: bool | None
+
+    engine: Literal["local", "spark"] | None

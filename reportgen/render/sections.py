@@ -1,0 +1,46 @@
+"""The report's sections, each with what it needs in order to be shown."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from reportgen.result import Result
+
+FEWEST_FOR_DECILES = 50
+
+
+@dataclass(frozen=True)
+class Section:
+    id: str
+    """Its template is sections/ID.html.j2."""
+    name: str
+    applies: Callable[[Result], object] = lambda result: True
+
+
+def _has_examples(result: Result) -> bool:
+    features = result.evidence.features
+    return any(result.examples) or bool(features and len(features.truth))
+
+
+def _has_ranking(result: Result) -> bool:
+    return (0, 1) in result.evidence.curves if result.data.is_binary else bool(result.evidence.curves)
+
+
+CONTINUED, NOTES = Section("more", "Findings"), Section("notes", "Notes")
+SECTIONS = (
+    Section("errors", "Errors", lambda result: result.model.wrong is not None),
+    Section("classes", "Classes", lambda result: not result.data.is_binary),
+    Section("examples", "Examples", _has_examples),
+    Section("ranking", "Ranking", _has_ranking),
+    Section("threshold", "Threshold", lambda result: result.evidence.sweep),
+    Section(
+        "targeting", "Targeting", lambda result: result.evidence.deciles and result.data.used >= FEWEST_FOR_DECILES
+    ),
+    Section("calibration", "Calibration", lambda result: result.evidence.calibration),
+    Section("comparison", "Comparison", lambda result: result.comparisons),
+    Section("slices", "Slices", lambda result: result.model.slices),
+    Section("time", "Time", lambda result: result.model.periods),
+    Section("training", "Training rows", lambda result: result.training or result.data.ids_in_training),
+    Section("history", "History", lambda result: result.previous),
+    Section("choosing", "Choosing a metric"),
+    Section("data", "Data and method"),
+)

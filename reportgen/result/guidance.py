@@ -1,0 +1,59 @@
+"""What the report concludes, as codes and facts. The templates have the words."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Severity = Literal["warning", "note"]
+End = Literal["value", "low", "high"]
+
+
+@dataclass(frozen=True)
+class Lead:
+    metric: str
+    provisional: bool
+    why: str
+    companions: tuple[str, ...]
+    """The metrics to read beside it, the counterweight first."""
+    growth: float | None = None
+    """About how many times as many rows would halve its interval."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    severity: Severity
+    section: str
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Requirement:
+    rule: str
+    metric: str
+    status: Literal["pass", "fail"]
+    value: float | None
+    operator: str
+    limit: float
+    where: str | None = None
+    """The class or slice that came nearest to failing, or failed furthest."""
+    skipped: tuple[str, ...] = ()
+    within_noise: bool = False
+    end: End = "value"
+    against: str | None = None
+    reason: Literal["too_few", "not_available", "undefined"] | None = None
+
+
+@dataclass(frozen=True)
+class Headlines:
+    """For each section, the code of what its heading says. None where the section has nothing to show."""
+
+    errors: str | None = None
+    averages: str | None = None
+    ranking: str | None = None
+    threshold: str | None = None
+    targeting: str | None = None
+    calibration: str | None = None
+    distrust: str | None = None
+    """Which metric page one warns against."""
+    remarks: frozenset[str] = frozenset()
+    """The codes of further sentences that apply."""

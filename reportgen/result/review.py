@@ -1,0 +1,74 @@
+"""The model set against something else: other models, groups, time, its training rows and earlier reports."""
+
+from dataclasses import dataclass
+
+from reportgen.result.figures import Difference, Metrics
+from reportgen.result.guidance import Lead
+from reportgen.result.model import Gap
+
+
+@dataclass(frozen=True)
+class Comparison:
+    model: str
+    against: str
+    rows: int
+    left_out: int
+    only_theirs: int
+    metrics: dict[str, Difference]
+    fixed: float | None
+    broken: float | None
+    ranking_unreliable: bool
+
+    def lead(self, lead: Lead) -> tuple[str, Difference]:
+        """The difference that decides: on the lead metric, or the nearest that both models give."""
+        key = next(
+            key for key in (lead.metric, "balanced_accuracy", *lead.companions, *self.metrics) if key in self.metrics
+        )
+        return key, self.metrics[key]
+
+
+@dataclass(frozen=True)
+class Disparity:
+    """The lowest and the highest value of a rate among the slices of one column."""
+
+    column: str
+    metric: str
+    lowest: tuple[str, float]
+    highest: tuple[str, float]
+
+
+@dataclass(frozen=True)
+class Timeline:
+    column: str
+    unit: str
+    undated: int
+    drop: Gap | None = None
+    first: str | None = None
+    """The first and the last of the periods that the drop covers."""
+    last: str | None = None
+
+
+@dataclass(frozen=True)
+class Training:
+    rows: int
+    metrics: Metrics
+    gaps: dict[str, Difference]
+    """Evaluated rows minus training rows."""
+    overlap: tuple[str, str] | None
+    """The first evaluated day and the last training day, if they come in that order."""
+
+
+@dataclass(frozen=True)
+class Previous:
+    name: str
+    label: str
+    created: str
+    rows: int
+    metrics: Metrics
+    changes: dict[str, Difference]
+    differs: tuple[str, ...]
+    """Which of "classes", "positive", "threshold" and "purpose" are not as they were."""
+    prevalence: float | None
+    class_psi: float | None
+    score_psi: float | None
+    shifted: tuple[str, ...]

@@ -1,0 +1,128 @@
+"""Counting rows. Two running tallies add, and a finished one is frozen."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from reportgen.arrays import Array, pick
+from reportgen.rows import Answers, Rows
+from reportgen.tally.score_tables import Pile, ScoreTable
+from reportgen.tally.sums import Cells, Moments, cell_keys
+from reportgen.tally.tally import EPSILON, TOP_LABEL, Detail, Tally
+from reportgen.task import Kind
+
+TOP_K = (2, 3, 5)
+_BLOCK = 1 << 16
+_Sides = Iterator[tuple[Any, Array, tuple[Array, ...]]]
+"""For each score table its name, its scores, and the rows of each of its sides."""
+_Values = Iterator[tuple[str, Array]]
+
+
+@dataclass
+class RunningTally:
+    detail: Detail
+    cases: Array
+    truth: Cells
+    confusion: Cells | None = None
+    means: dict[str, Moments] = field(default_factory=dict)
+    piles: dict[Any, tuple[Pile, ...]] = field(default_factory=dict)
+
+    def merge(self, other: Self) -> None:
+        self.cases = self.cases + other.cases
+        self.truth += other.truth
+        if self.confusion and other.confusion:
+            self.confusion += other.confusion
+        for name in self.means:
+            self.means[name] += other.means[name]
+        for name, piles in self.piles.items():
+            for pile, more in zip(piles, other.piles[name], strict=True):
+                pile.merge(more)
+
+    def finish(self) -> Tally:
+        sides = {name: [pile.finish() for pile in piles] for name, piles in self.piles.items()}
+        tables = {}
+        for name, (*own_positives, negatives) in sides.items():
+            # A class against one rival shares the positives of that class against all.
+            positives = own_positives[0] if own_positives else sides[name[0]][0]
+            tables[name] = ScoreTable(positives, negatives, self.detail.grid)
+        return Tally(self.detail, self.cases, self.truth, self.confusion, dict(self.means), tables)
+
+
+def count_rows(rows: Rows, detail: Detail) -> RunningTally:
+    """Of the first model of these rows."""
+    answers, mass, squares, classes = rows.models[0], rows.mass, rows.squares, detail.task.size
+    truth = Cells.count(rows.truth, classes, mass, squares)
+    cases = truth if rows.weight is None else Cells.count(rows.truth, classes, rows.count, None)
+    tally = RunningTally(detail, cases.dense(classes)[0], truth)
+    if answers.pred is not None:
+        tally.confusion = Cells.count(cell_keys(classes, rows.truth, answers.pred), classes**2, mass, squares)
+    # Blocks that fit the processor's cache make the arithmetic on each row about twice as quick.
+    for start in range(0, max(len(rows), 1), _BLOCK):
+        block = rows.take(slice(start, start + _BLOCK))
+        for name, values in row_values(block.truth, block.models[0], detail):
+            moments = Moments.of(values, block.mass, block.squares)
+            tally.means[name] = tally.means[name] + moments if start else moments
+    if detail.tables:
+        for name, scores, masks in _SIDES[detail.task.kind](rows.truth, answers, detail):
+            tally.piles[name] = tuple(
+                Pile(scores[mask], pick(mass, mask), pick(squares, mask), detail.grid) for mask in masks
+            )
+    return tally
+
+
+def row_values(truth: Array, answers: Answers, detail: Detail) -> _Values:
+    """For each metric that is a plain mean over rows, each row's value."""
+    if answers.scores is not None:
+        yield from _VALUES[detail.task.kind](truth, answers.scores, detail)
+
+
+def _binary_sides(truth: Array, answers: Answers, detail: Detail) -> _Sides:
+    if answers.scores is not None:
+        yield 1, answers.scores, (truth == 1, truth == 0)
+
+
+def _multiclass_sides(truth: Array, answers: Answers, detail: Detail) -> _Sides:
+    scores, top, right = answers.scores, answers.confidence, truth == answers.pred
+    if scores is not None:
+        members = [np.flatnonzero(truth == label) for label in range(detail.task.size)]
+        for label, line in enumerate(scores):
+            yield label, line, (members[label], truth != label)
+            if detail.pairs:
+                yield from (((label, rival), line, (rows,)) for rival, rows in enumerate(members) if rival != label)
+        if detail.probabilities:
+            top, right = scores.max(axis=0), truth == scores.argmax(axis=0)
+    if top is not None:
+        yield TOP_LABEL, top, (right, ~right)
+
+
+def _binary_values(truth: Array, scores: Array, detail: Detail) -> _Values:
+    if detail.probabilities:
+        scores = scores.astype(np.float64, copy=False)
+        yield "brier", np.square(scores - truth)
+        yield "log_loss", _surprise(np.abs((1 - truth) - np.clip(scores, 0, 1)))
+        yield "score", scores
+        yield "score_variance", scores * (1 - scores)
+
+
+def _multiclass_values(truth: Array, scores: Array, detail: Detail) -> _Values:
+    own = scores[truth, np.arange(len(truth))]
+    if detail.probabilities:
+        exact = own.astype(np.float64)
+        yield "log_loss", _surprise(exact)
+        others = np.einsum("kn,kn->n", scores, scores, dtype=np.float64) - exact**2
+        yield "brier", np.maximum(others, 0) + (1 - exact) ** 2
+    # As in scikit-learn, a tie goes to the later class.
+    ahead = np.zeros(len(truth), np.int16)
+    for label, line in enumerate(scores):
+        ahead += (line > own) | ((line == own) & (label > truth))
+    yield from ((f"top_{k}_accuracy", (ahead < k).astype(np.float64)) for k in TOP_K if k < len(scores))
+
+
+def _surprise(probability: Array) -> Array:
+    return -np.log(np.clip(probability, EPSILON, 1 - EPSILON))
+
+
+_SIDES = {Kind.BINARY: _binary_sides, Kind.MULTICLASS: _multiclass_sides}
+_VALUES = {Kind.BINARY: _binary_values, Kind.MULTICLASS: _multiclass_values}
