@@ -1,12 +1,19 @@
 """The stages in order, and the passes over the input. Plots and documents are made from the result."""
 
 import os
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
+import pyarrow as pa
+
 from reportgen.analyses.assessment import assess, describe_data, last_scan, measure_scopes
+from reportgen.analyses.comparison.models import among_rivals
+from reportgen.analyses.groups.listing import wanted_scopes
+from reportgen.analyses.groups.search import Aim, Search, search_groups
 from reportgen.analyses.history import since
 from reportgen.analyses.influences import Spreads
 from reportgen.analyses.performance import growth_to_halve
@@ -17,17 +24,21 @@ from reportgen.errors import InputError, quote
 from reportgen.guidance.asked import check_purpose, purpose_of
 from reportgen.guidance.findings import find
 from reportgen.guidance.headlines import headlines
-from reportgen.guidance.lead import choose_lead
+from reportgen.guidance.lead import choose_lead, intended_lead
 from reportgen.guidance.requirements import check_rules, judge
-from reportgen.guidance.rules import parse_rule, with_slice
-from reportgen.load.engine import Engine
+from reportgen.guidance.rules import parse_rule, sliced_by, with_slice
+from reportgen.load.engine import Engine, Partial
 from reportgen.load.formats import open_source
+from reportgen.load.plan.plan import Plan
 from reportgen.load.settle import check_ids, settle
 from reportgen.metrics.probability.ece import ECE_EDGES
 from reportgen.options import Options
+from reportgen.purpose import Purpose
 from reportgen.result import Data, Provenance, Result
-from reportgen.tally.counts import Counts, main_scan, shared_rows_scan
-from reportgen.tally.scopes import Scopes, plan_scopes
+from reportgen.rows import Batch
+from reportgen.tally.counts import Counts, groups_scan, main_scan, shared_rows_scan
+from reportgen.tally.rare_scores import rare_scores_scan
+from reportgen.tally.scopes import Scope, Scopes, plan_scopes
 from reportgen.version import __version__
 
 
@@ -38,16 +49,19 @@ def run(source: Any, options: Options, progress: Progress | None = None) -> Resu
     with ExitStack() as cleanup:
         engine, others = _open(source, options, cleanup, progress)
         digest = in_background(engine.sha256)
-        settled = settle(engine, others, options)
+        rules = [with_slice(rule, engine.columns) for rule in rules]
+        settled = settle(engine, others, options, ruled=sliced_by(rules))
         check_purpose(settled.plan, options)
-        rules = [with_slice(rule, [one.column for one in settled.plan.slices]) for rule in rules]
         check_rules(rules, settled)
-        scopes = plan_scopes(settled, ECE_EDGES)
+        rare = rare_scores_scan(settled)
+        scopes = plan_scopes(settled, ECE_EDGES, rare.on(engine).by_model if rare else ())
         counts = _count(engine, scopes, options.examples)
         data = describe_data(engine.name, settled, counts, check_ids(engine, settled.plan))
+        searches = _search(engine, settled.plan, counts, data, purpose)
+        counts = _with_found_groups(engine, scopes, counts, searches, settled.rows)
         measured = measure_scopes(scopes, counts, purpose)
         scan = last_scan(scopes, counts, measured)
-        found = assess(settled, counts, measured, scan.on(engine) if scan else Spreads({}, {}))
+        found = assess(settled, counts, measured, scan.on(engine) if scan else Spreads({}, {}), searches)
         stated = replace(options, metric=purpose.metric).stated()
         provenance = Provenance(digest.result(), __version__, created, stated)
 
@@ -60,13 +74,13 @@ def run(source: Any, options: Options, progress: Progress | None = None) -> Resu
         evidence=found.evidence,
         lead=replace(lead, growth=growth_to_halve(found.first, lead.metric)),
         provenance=provenance,
-        comparisons=found.comparisons,
+        comparisons=among_rivals(found.comparisons, lead, purpose.level),
         disparities=found.disparities,
         timeline=found.timeline,
         training=found.training,
-        previous=tuple(since(one, data, model, scores, purpose) for one in earlier),
         examples=counts.errors.examples(data.classes) if counts.errors else (),
     )
+    result = replace(result, previous=tuple(since(one, result, scores) for one in earlier))
     result = replace(result, findings=find(result), requirements=tuple(judge(rule, result) for rule in rules))
     return replace(result, headlines=headlines(result))
 
@@ -78,11 +92,35 @@ def _count(engine: Engine, scopes: Scopes, examples: int) -> Counts:
     return counts.finish()
 
 
+def _search(engine: Engine, plan: Plan, counts: Counts, data: Data, purpose: Purpose) -> list[Search]:
+    def run_pass(count: Callable[[Batch], Partial], groupings: Iterable[int]) -> Partial:
+        reading = plan.reading(groupings)
+        return engine.fold(partial(_decoded, reading, count), reading.columns, "Searching groups")
+
+    tallies = [counts.tallies[Scope(model)] for model in range(len(plan.models))]
+    available = ["accuracy"] * bool(tallies[0].confusion) + ["roc_auc"] * (data.is_binary and bool(tallies[0].tables))
+    lead = intended_lead(data, available, purpose)
+    aim = Aim(purpose, lead.metric, not lead.provisional)
+    return [search_groups(run_pass, plan, model, tally, aim) for model, tally in enumerate(tallies)]
+
+
+def _decoded(plan: Plan, count: Callable[[Batch], Partial], table: pa.Table) -> Partial:
+    return count(plan.decode(table))
+
+
+def _with_found_groups(engine: Engine, scopes: Scopes, counts: Counts, searches: list[Search], rows: int) -> Counts:
+    wanted = {scope for at, one in enumerate(searches) for scope in wanted_scopes(scopes.plan, at, one, rows)}
+    if not (wanted := wanted - counts.tallies.keys()):
+        return counts
+    return replace(counts, tallies={**counts.tallies, **groups_scan(scopes.only(wanted)).on(engine).finish().tallies})
+
+
 def inspect(source: Any, options: Options, progress: Progress | None = None) -> tuple[Data, float | None]:
     """How the input would be read, and at what threshold."""
     with ExitStack() as cleanup:
         engine, others = _open(source, options, cleanup, progress)
-        settled = settle(engine, others, options)
+        rules = [with_slice(parse_rule(text, options), engine.columns) for text in options.require]
+        settled = settle(engine, others, options, ruled=sliced_by(rules))
         counts = _count(engine, plan_scopes(settled, []).without_detail(), 0)
         data = describe_data(engine.name, settled, counts, check_ids(engine, settled.plan))
     return data, settled.plan.models[0].threshold

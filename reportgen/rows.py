@@ -65,7 +65,8 @@ class Rows:
 @dataclass(frozen=True)
 class Batch:
     rows: Rows
-    groups: tuple[Array, ...]
+    groups: dict[int, Array]
+    """Each row's value, by the place of the grouping in the plan."""
     places: Array | None
     """Where the rows are in the chunk. None when they are the whole of it."""
     train: Rows | None
@@ -73,3 +74,8 @@ class Batch:
     excluded: Counter[str]
     unsummed: int
     """Rows whose probabilities do not add up to 1."""
+
+    def answered_by(self, model: int) -> tuple[Rows, dict[int, Array]]:
+        absent = self.rows.models[model].absent
+        groups = self.groups if absent is None else {at: codes[~absent] for at, codes in self.groups.items()}
+        return self.rows.of_models(model), groups

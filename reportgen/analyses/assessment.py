@@ -1,10 +1,12 @@
 """From the counts of the main scan to every number in the result."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from reportgen.analyses.comparison.differences import by_joint_cells, comparable
 from reportgen.analyses.comparison.models import comparison
 from reportgen.analyses.evidence import gather_evidence
+from reportgen.analyses.groups.search import Search
 from reportgen.analyses.groups.slices import disparities, review_groups
 from reportgen.analyses.influences import Spreads, inflations, influence_scan
 from reportgen.analyses.performance import model_result
@@ -12,10 +14,12 @@ from reportgen.analyses.thresholds.recommendation import with_advice
 from reportgen.analyses.training import training
 from reportgen.errors import InputError, quote
 from reportgen.load.engine import IdCheck, Scan
+from reportgen.load.plan.plan import Plan
 from reportgen.load.settle import Settled
 from reportgen.metrics.measurement import Measurement, Wanted, measure_tally
+from reportgen.metrics.uncertainty.clusters import Spread
 from reportgen.purpose import Purpose
-from reportgen.result import Comparison, Data, Disparity, ModelResult, Timeline, Training
+from reportgen.result import Clustering, Comparison, Data, Disparity, ModelResult, Timeline, Training
 from reportgen.result.evidence import Evidence, Features
 from reportgen.tally.counts import Counts
 from reportgen.tally.scopes import Scope, Scopes
@@ -29,7 +33,7 @@ class Assessment:
     disparities: tuple[Disparity, ...]
     timeline: Timeline | None
     training: Training | None
-    clusters: int | None
+    clusters: Clustering | None
     first: Measurement
 
 
@@ -38,6 +42,8 @@ def describe_data(name: str, settled: Settled, counts: Counts, ids: IdCheck | No
     support, squares = tally.truth.dense(plan.task.size)
     if not 0 < squares.sum() < 1e150:
         raise InputError(f"{name} has no rows left to evaluate, or weights too large or too small to square.")
+    if silent := [model.name for at, model in enumerate(plan.models) if not counts.tallies[Scope(at)].rows]:
+        raise InputError(f"{quote(silent[0])} has no answer for any evaluated row, so there is nothing to compare.")
     return Data(
         name=name,
         reading=settled.reading,
@@ -51,18 +57,15 @@ def describe_data(name: str, settled: Settled, counts: Counts, ids: IdCheck | No
         unsummed=counts.unsummed,
         repeated_ids=ids.repeated if ids else 0,
         ids_in_training=ids.in_training if ids else 0,
-        clusters_pooled=plan.clusters is not None and plan.clusters.codes is None,
     )
 
 
 def measure_scopes(scopes: Scopes, counts: Counts, purpose: Purpose) -> dict[Scope, Measurement]:
     """Every tally, with its rows taken as independent."""
     plan, measured = scopes.plan, {}
-    if silent := [model.name for at, model in enumerate(plan.models) if not counts.tallies[Scope(at)].rows]:
-        raise InputError(f"{quote(silent[0])} has no answer for any evaluated row, so there is nothing to compare.")
     for scope, tally in counts.tallies.items():
         whole = not scope.where and scope.part != "train"
-        influences = plan.clusters is not None or (whole and len(plan.models) > 1)
+        influences = (plan.clusters is not None and scope.part != "rest") or (whole and len(plan.models) > 1)
         one = measure_tally(tally, purpose, Wanted(plan.models[scopes.answering(scope)].threshold, whole, influences))
         # The last scan needs the influences at a recommended threshold, before the clusters can have moved it.
         measured[scope] = with_advice(one).measured if whole and influences else one
@@ -73,7 +76,7 @@ def last_scan(scopes: Scopes, counts: Counts, measured: dict[Scope, Measurement]
     pairs = {}
     for model in range(1, len(scopes.plan.models)):
         mine = _on_shared_rows(measured, model)
-        settled = by_joint_cells(scopes.plan, mine, model in counts.joint)
+        settled = {} if scopes.plan.clusters else by_joint_cells(mine, model in counts.joint)
         both = comparable(mine, measured[Scope(model)])
         pairs[model] = {key: pair for key, pair in both.items() if key not in settled}
     return influence_scan(scopes, measured, pairs)
@@ -83,14 +86,20 @@ def _on_shared_rows(measured: dict[Scope, Measurement], model: int) -> Measureme
     return measured.get(Scope(model, part="shared"), measured[Scope(0)])
 
 
-def assess(settled: Settled, counts: Counts, independent: dict[Scope, Measurement], spreads: Spreads) -> Assessment:
+def assess(
+    settled: Settled,
+    counts: Counts,
+    independent: dict[Scope, Measurement],
+    spreads: Spreads,
+    searches: Sequence[Search],
+) -> Assessment:
     plan, everyone = settled.plan, range(len(settled.plan.models))
     measured = {scope: replace(one, inflation=inflations(spreads, scope, one)) for scope, one in independent.items()}
     advised = [with_advice(measured[Scope(model)]) for model in everyone]
     whole = [one.measured for one in advised]
     measured |= {Scope(model): whole[model] for model in everyone}
 
-    groups = [review_groups(plan, measured, model, counts) for model in everyone]
+    groups = [review_groups(plan, measured, model, searches[model]) for model in everyone]
     models = [
         replace(model_result(model, one), slices=its.slices, periods=its.periods)
         for model, one, its in zip(plan.models, advised, groups, strict=True)
@@ -107,9 +116,15 @@ def assess(settled: Settled, counts: Counts, independent: dict[Scope, Measuremen
         models=tuple(models),
         evidence=evidence,
         comparisons=tuple(comparisons),
-        disparities=disparities(models[0].slices, [one.column for one in plan.slices]),
+        disparities=disparities(models[0].slices, [one.column for one in plan.slices if not one.discovered]),
         timeline=groups[0].timeline,
         training=training(plan, trained, models[0]) if trained else None,
-        clusters=spreads.clusters(Scope(0)),
+        clusters=_clustering(plan, spreads.of_rows(Scope(0))),
         first=whole[0],
     )
+
+
+def _clustering(plan: Plan, spread: Spread | None) -> Clustering | None:
+    if plan.clusters is None or spread is None:
+        return None
+    return Clustering(spread.clusters, spread.effective_clusters, pooled=plan.clusters.codes is None)

@@ -13,9 +13,11 @@ from reportgen.metrics.uncertainty.intervals import z_of
 from reportgen.result.evidence import Calibration, Fault, Stretch
 from reportgen.tally.score_tables import ScoreTable
 
-LEVEL_RANGE = (0.9, 1.1)
+LEVEL_SLACK = 0.1
 SLOPE_RANGE = (0.8, 1.25)
 LARGEST_ECE = 0.03
+LARGEST_WAVE = 0.05
+"""The ECE from which binary scores are off although their level and slope are right."""
 CLEARLY = 0.99
 """Up to three tests share the 5% of false alarms that a calibrated model may draw."""
 CURVE_BINS = 50
@@ -38,12 +40,13 @@ def find_faults(measured: Measurement) -> tuple[Fault, ...]:
             return ("uneven",)
         return ("too_high" if predicted > observed else "too_low",)
 
-    level, slope = measures["observed_expected"].value, measures["calibration_slope"]
-    scores = tally.means["score"]
+    slope, scores = measures["calibration_slope"], tally.means["score"]
     # The noise that the scores themselves predict, with half a row's allowance for counts being whole.
     noise = math.sqrt(max(tally.means["score_variance"].sums[3], 0) * inflation.get("observed_expected", 1.0))
     excess = table.positives.total - scores.sums[2]
-    if abs(excess) - scores.sums[1] / scores.sums[0] / 2 > z * noise and not LEVEL_RANGE[0] <= level <= LEVEL_RANGE[1]:
+    # Observed over expected for either class, since 99% for 90% is 1% for 10%.
+    large = abs(excess) > LEVEL_SLACK * min(scores.sums[2], scores.sums[0] - scores.sums[2]) * (1 + 1e-9)
+    if large and abs(excess) - scores.sums[1] / scores.sums[0] / 2 > z * noise:
         faults.append("too_low" if excess > 0 else "too_high")
     clear = abs(slope.value - 1) > z * math.sqrt(slope.variance * inflation.get("calibration_slope", 1.0))
     if clear and not SLOPE_RANGE[0] <= slope.value <= SLOPE_RANGE[1]:
@@ -51,7 +54,7 @@ def find_faults(measured: Measurement) -> tuple[Fault, ...]:
     if large_ece and _separates(table):  # The slope is infinite.
         faults.append("too_timid")
     # Rows that the slope says nothing of are judged by ECE.
-    if large_ece and not faults and (math.isnan(slope.value) or is_ever_certain(table)):
+    if large_ece and not faults and (math.isnan(slope.value) or is_ever_certain(table) or ece.value > LARGEST_WAVE):
         faults.append("uneven")
     return tuple(faults)
 

@@ -36,7 +36,7 @@ def gather_evidence(everyone: list[Measurement], result: ModelResult, faults: tu
         marked[result.recommended.shown] = "recommended"
     span = min(span[0], *marked, span[0]), max(span[1], *marked, span[1])
     swept = np.unique(np.append(np.linspace(*span, 101).round(15), list(marked)))
-    gains, inflation = curves.gains(table), measured.inflation.get("precision", measured.inflation.get("roc_auc", 1.0))
+    gains, inflation = curves.gains(table), band_inflation(measured)
     return replace(
         evidence,
         sweep=curves.curve_at(table, swept, purpose),
@@ -62,6 +62,13 @@ def _ranking_curves(everyone: list[Measurement], result: ModelResult) -> dict[tu
         measured = everyone[model]
         table = measured.tally.tables.get(label)
         if table and table.positives.total and table.negatives.total:
-            inflation = measured.inflation.get("recall", measured.inflation.get("roc_auc", 1.0))
-            found[model, label] = curves.ranking_curve(table, measured.purpose, inflation, result.threshold)
+            found[model, label] = curves.ranking_curve(
+                table, measured.purpose, band_inflation(measured), result.threshold
+            )
     return found
+
+
+def band_inflation(measured: Measurement) -> float:
+    """A band spans many thresholds, so it takes the largest allowance for clusters among the figures along it."""
+    keys = ("recall", "precision", "roc_auc", "average_precision", "roc_auc_macro")
+    return float(max(measured.inflation.get(key, 1.0) for key in keys))

@@ -1,6 +1,8 @@
 """What changed since an earlier report: the metrics, and the data itself."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
@@ -10,7 +12,7 @@ from reportgen.archive.earlier import Earlier
 from reportgen.metrics.catalogue import find_metric
 from reportgen.metrics.uncertainty.unpaired import unpaired
 from reportgen.purpose import USUAL_LEVEL, Purpose
-from reportgen.result import Data, ModelResult, Previous
+from reportgen.result import Data, Previous, Result
 from reportgen.tally.score_tables import ScoreTable
 
 LARGEST_PSI = 0.1
@@ -30,13 +32,17 @@ def psi(before: Sequence[float], now: Sequence[float], sizes: tuple[float, float
     return index, bool(index > max(LARGEST_PSI, noise))
 
 
-def since(earlier: Earlier, data: Data, model: ModelResult, table: ScoreTable | None, purpose: Purpose) -> Previous:
+def since(earlier: Earlier, result: Result, table: ScoreTable | None) -> Previous:
     """`table` is the one whose scores are followed."""
+    data, model, purpose = result.data, result.model, result.purpose
+    same_file = earlier.sha256 is not None and earlier.sha256 == result.provenance.sha256
     checks = {
         "classes": set(earlier.classes) != set(data.classes),
         "positive": earlier.positive != data.positive and None not in (earlier.positive, data.positive),
         "threshold": earlier.threshold != model.threshold,
         "purpose": any(earlier.options.get(name) not in (None, stated) for name, stated in _limits(purpose).items()),
+        "weights": ("weight" in earlier.options) != data.weighted and not _weighs_alike(earlier, data),
+        "split": bool(data.excluded.get("train")) and not earlier.training_rows and earlier.rows == data.read,
     }
     level = earlier.options.get("ci_level", USUAL_LEVEL)
     changes = {
@@ -44,6 +50,8 @@ def since(earlier: Earlier, data: Data, model: ModelResult, table: ScoreTable | 
         for key, before in earlier.metrics.items()
         if key in model.metrics and find_metric(key)
     }
+    if checks["weights"] or checks["positive"] or checks["split"]:  # The figures answer different questions.
+        changes = {key: replace(change, verdict="inconclusive") for key, change in changes.items()}
     sizes, shifts = (earlier.size, data.effective_rows), {}
     before, now = (
         dict(zip(earlier.classes, earlier.shares, strict=True)),
@@ -62,11 +70,21 @@ def since(earlier: Earlier, data: Data, model: ModelResult, table: ScoreTable | 
         metrics=earlier.metrics,
         changes=changes,
         differs=tuple(name for name, differs in checks.items() if differs),
+        same_rows=earlier.rows == data.used and (same_file or _same_cases(before, now, data)),
         prevalence=before.get(data.positive) if data.positive else None,
         class_psi=shifts["classes"][0],
         score_psi=shifts["scores"][0] if "scores" in shifts else None,
         shifted=tuple(name for name, (_, clear) in shifts.items() if clear),
     )
+
+
+def _weighs_alike(earlier: Earlier, data: Data) -> bool:
+    """Weights that are all equal are no weights."""
+    return math.isclose(earlier.size, earlier.rows) and math.isclose(data.effective_rows, data.used)
+
+
+def _same_cases(before: dict[str, float], now: dict[str, float], data: Data) -> bool:
+    return before.keys() == now.keys() and all(abs(before[label] - now[label]) * data.used < 0.25 for label in now)
 
 
 def _limits(purpose: Purpose) -> dict[str, float | None]:

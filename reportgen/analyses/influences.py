@@ -9,14 +9,13 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.load.engine import Scan
-from reportgen.load.plan.groupings import CLUSTER_BUCKETS
 from reportgen.metrics.measure import Influence, Measure
 from reportgen.metrics.measurement import Measurement
-from reportgen.metrics.uncertainty.clusters import Spread
-from reportgen.metrics.uncertainty.intervals import t_of, z_of
+from reportgen.metrics.uncertainty.clusters import NO_VARIANCE, Spread
 from reportgen.rows import Rows
-from reportgen.tally.counts import merge_by_key, scoped_rows
+from reportgen.tally.counts import merge_by_key
 from reportgen.tally.scopes import Scope, Scopes
+from reportgen.tally.subsets import is_run
 
 MOST_CLASSES_APART = 30
 """With more classes, each class's inflation is taken from the matching overall metric."""
@@ -38,9 +37,9 @@ class Spreads:
             for place, values in enumerate(influence(rows)):
                 self.alone[scope, key, place] = Spread.of(values, rows, clusters)
 
-    def clusters(self, scope: Scope) -> int | None:
-        found = self.alone.get((scope, ROWS, 0))
-        return found.clusters if found else None
+    def of_rows(self, scope: Scope) -> Spread | None:
+        """Says how many clusters there are. None if the rows are independent."""
+        return self.alone.get((scope, ROWS, 0))
 
 
 _Alone = dict[Scope, dict[str, Influence]]
@@ -52,7 +51,9 @@ def influence_scan(
     measured: dict[Scope, Measurement],
     pairs: dict[int, dict[str, tuple[Measure, Measure]]],
 ) -> Scan[Spreads] | None:
-    alone = {scope: dict(own_influences(one)) for scope, one in measured.items()} if scopes.plan.clusters else {}
+    shown = [scope for scope in measured if scope.part != "rest" and not is_run(scope.where)]
+    alone = {scope: dict(own_influences(measured[scope])) for scope in shown if scopes.plan.clusters}
+    scopes = scopes.only(alone)
     paired = {
         model: {key: (a.influence, b.influence) for key, (a, b) in pair.items() if a.influence and b.influence}
         for model, pair in pairs.items()
@@ -71,22 +72,25 @@ def own_influences(measured: Measurement) -> Iterator[tuple[str, Influence]]:
 
 
 def _sum_influences(scopes: Scopes, alone: _Alone, paired: _Paired, table: pa.Table) -> Spreads:
-    batch, spreads, known = scopes.plan.decode(table), Spreads({}, {}), scopes.plan.clusters
-    clusters = len(known.codes) if known and known.codes else CLUSTER_BUCKETS
-    for scope, rows in scoped_rows(scopes, batch) if alone else ():
-        if scope in alone:
-            spreads.add(scope, alone[scope], rows, clusters)
+    batch, spreads = scopes.plan.decode(table), Spreads({}, {})
+    clusters = scopes.plan.clusters.size if scopes.plan.clusters else 0
+    for scope, rows in scopes.split(batch):
+        spreads.add(scope, alone[scope], rows, clusters)
     for model, influences in paired.items():
         rows = batch.rows.of_models(0, model)
         for key, (mine, theirs) in influences.items():
-            difference = next(mine(rows.of_models(0))) - next(theirs(rows.of_models(1)))
-            spreads.paired[model, key] = Spread.of(difference, rows, clusters)
+            spreads.paired[model, key] = paired_spread(mine, theirs, rows, clusters)
     return spreads
 
 
+def paired_spread(mine: Influence, theirs: Influence, rows: Rows, clusters: int) -> Spread:
+    first, second = next(mine(rows.of_models(0))), next(theirs(rows.of_models(1)))
+    return Spread.of(first - second, rows, clusters, None if rows.cluster is None else (first != 0) | (second != 0))
+
+
 def inflations(spreads: Spreads, scope: Scope, measured: Measurement) -> dict[str, Any]:
-    """For each measure, the design effect times the allowance for a t quantile in place of a normal one."""
-    everything = spreads.alone.get((scope, ROWS, 0))
+    """By how much the clusters inflate the variance of each measure."""
+    everything = spreads.of_rows(scope)
     if everything is None:
         return {}
     level = measured.purpose.level
@@ -94,10 +98,7 @@ def inflations(spreads: Spreads, scope: Scope, measured: Measurement) -> dict[st
     def inflation(key: str, place: int = 0) -> float:
         spread = spreads.alone.get((scope, key, place), everything)
         # With no errors or a single cluster there is no telling, so each cluster counts as one case.
-        if spread.independent < 1e-24 or everything.clusters < 2:
-            spread = everything
-        clusters = spread.clusters if spread.clusters > 1 else everything.clusters
-        return spread.design_effect(clusters) * (t_of(level, spread.freedom(clusters)) / z_of(level)) ** 2
+        return (everything if spread.independent < NO_VARIANCE or spread.clusters < 2 else spread).inflation(level)
 
     found: dict[str, Any] = {
         key: inflation(key if measure.influence else measure.like or key) for key, measure in measured.measures.items()

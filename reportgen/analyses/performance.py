@@ -2,9 +2,14 @@
 
 import numpy as np
 
+from reportgen.analyses.classes import class_lags
 from reportgen.analyses.thresholds.recommendation import Advised, recommended
 from reportgen.load.plan import Model
+from reportgen.metrics import formulas
 from reportgen.metrics.confusion.binary import class_tables
+from reportgen.metrics.cuts import cut_top
+from reportgen.metrics.denominators import judged_for_classes
+from reportgen.metrics.formulas import Table
 from reportgen.metrics.measure import estimates
 from reportgen.metrics.measurement import Measurement
 from reportgen.result import ClassResult, Mistake, ModelResult, Outcomes
@@ -31,7 +36,9 @@ def model_result(model: Model, advised: Advised) -> ModelResult:
     if task.is_binary and "roc_auc" in metrics:
         of_classes[0]["roc_auc"] = metrics["roc_auc"]
         of_classes[1].update({key: metrics[key] for key in ("roc_auc", "average_precision")})
-    per_class = map(ClassResult, task.classes, tally.support.tolist(), map(int, tally.cases), predicted, of_classes)
+    judged = judged_for_classes(tally, of_classes[1].keys())
+    sizes = tally.support.tolist(), map(int, tally.cases), predicted
+    per_class = map(ClassResult, task.classes, *sizes, of_classes, judged, class_lags(measured))
     return ModelResult(
         name=model.name,
         rows=tally.rows,
@@ -43,7 +50,7 @@ def model_result(model: Model, advised: Advised) -> ModelResult:
         metrics=metrics,
         per_class=tuple(per_class),
         error_bound=tally.error_bound,
-        classes_differ=_classes_differ(measured),
+        by_scores=_by_scores(tally) if model.pred else None,
         gridded=tally.detail.grid is not None,
         recommended=recommended(advised),
     )
@@ -62,13 +69,13 @@ def _top_errors(tally: Tally) -> tuple[Mistake, ...]:
     )
 
 
-def _classes_differ(measured: Measurement) -> bool:
-    """Whether some class's recall is clearly under the accuracy, allowing for the number of classes."""
-    if (recall := measured.per_class.get("recall")) is None or recall.bounds is None:
-        return False
-    level = 1 - 2 * (1 - measured.purpose.level) / measured.tally.task.size
-    _, high = recall.bounds(level, measured.inflation.get("recall[]", 1.0))
-    return bool((high < measured.measures["accuracy"].value).any())
+def _by_scores(tally: Tally) -> float | None:
+    if (table := tally.followed_table) is None or tally.confusion is None or not table.positives.total:
+        return None
+    if not tally.task.is_binary:
+        return table.positives.total / table.total
+    flagged = float(formulas.FLAGGED(Table(*tally.confusion.dense(4)[0])))
+    return float(formulas.RECALL(cut_top(table, flagged)[1])[0]) if flagged else None
 
 
 def growth_to_halve(measured: Measurement, key: str) -> float | None:

@@ -93,7 +93,7 @@ def _previous(previous: Previous) -> Json:
             "change_high": change.high,
             "verdict": change.verdict,
         }
-    return {"name": previous.name, "created": previous.created, "metrics": metrics}
+    return {"name": previous.name, "created": previous.created, "same_rows": previous.same_rows, "metrics": metrics}
 
 
 def to_document(result: Result, lead_reason: str, messages: Sequence[str]) -> Json:
@@ -119,6 +119,7 @@ def to_document(result: Result, lead_reason: str, messages: Sequence[str]) -> Js
                 "rows_left_out": one.left_out + one.only_theirs,
                 "fixed": None if one.fixed is None else _whole(one.fixed),
                 "broken": None if one.broken is None else _whole(one.broken),
+                "verdict": one.verdict,
                 "metrics": {key: _difference(difference) for key, difference in one.metrics.items()},
             }
             for one in result.comparisons

@@ -31,6 +31,9 @@ class Earlier:
     metrics: Metrics
     score_quantiles: tuple[list[float], list[float]] | None
     options: dict[str, Any]
+    sha256: str | None
+    training_rows: int
+    """Those that were set aside."""
 
 
 def read_report(path: Path) -> Earlier:
@@ -107,4 +110,6 @@ def _from_version_1(name: str, document: dict[str, Any]) -> Earlier:
         },
         score_quantiles=(edges, shares) if quantiles else None,
         options=options,
+        sha256=provenance["sha256"],
+        training_rows=int(document["rows"]["excluded"].get("train", 0)),
     )

@@ -136,7 +136,6 @@ def _init(source: str, given: dict[str, Any]) -> int:
     It holds the columns that were found and the options given here. --config names another file to write.
     """
     from reportgen import pipeline
-    from reportgen.guidance.rules import parse_rule, with_slice
     from reportgen.render.files import write_whole
     from reportgen.render.inspection import configuration
 
@@ -147,8 +146,6 @@ def _init(source: str, given: dict[str, Any]) -> int:
         raise InputError(f"init writes a file of its own. Copy its lines under [tool.reportgen] in {PROJECT_NAME}.")
     # A reportgen.toml hides the [tool.reportgen] beside it, so it takes over those options and rules.
     options = resolve_options(given, target.parent if target.name == CONFIG_NAME else None)
-    for rule in options.require:
-        with_slice(parse_rule(rule, options), options.slice)
     with progress_bar(options) as progress:
         data, _ = pipeline.inspect(source, options, progress)
     write_whole({target: configuration(data, replace(options, quiet=False), target.parent).encode()})

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from reportgen.guidance.findings.rule import first_value
 from reportgen.guidance.lead import RARE_POSITIVES
-from reportgen.result import Headlines, ModelResult, Result
+from reportgen.metrics.catalogue import sign
+from reportgen.result import Gap, Headlines, ModelResult, Result
 
 EVEN_ERRORS = 0.1
 """Misses and false alarms count as even when they differ by at most this share of the errors."""
@@ -12,6 +13,7 @@ STANDS_OUT, GATHERED, ONE_ANSWER = 0.1, 0.25, 0.6
 """Shares of all errors: for the commonest mistake, twice, and for the commonest wrong answer."""
 AVERAGES_AGREE = 0.02
 FAR_ABOVE_CHANCE, NEAR_CHANCE = 0.85, 0.6
+CHANCE_REACH = 0.06
 VAGUE_CALIBRATION = 0.05
 RECALL_SPREAD = 0.05
 NEGLIGIBLE = 0.005
@@ -119,9 +121,8 @@ def _distrust(result: Result) -> str | None:
         return "perfection"
     if data.is_binary:
         return "precision" if first_value(result, "precision") is not None and all(data.cases) else None
-    lowest = min(one.metrics["recall"].value or 0 for one in model.per_class if one.support)
-    spread = (first_value(result, "accuracy") or 0) - lowest
-    return "average" if model.classes_differ and spread >= RECALL_SPREAD else None
+    gaps = [one.lag.others - (one.metrics["recall"].value or 0) for one in model.per_class if one.lag]
+    return "average" if max(gaps, default=0) >= RECALL_SPREAD else None
 
 
 def _remarks(result: Result) -> Iterator[tuple[str, object]]:
@@ -145,3 +146,19 @@ def _remarks(result: Result) -> Iterator[tuple[str, object]]:
         if finding.code == "no_better_than_trivial":
             skill = model.metrics[finding.facts["metric"]]
             yield "skill_may_show", (skill.high or 0) > (skill.baseline or 0) + WIDE
+
+
+def is_near_chance(gap: Gap) -> bool:
+    """Or below it."""
+    return gap.metric == "roc_auc" and gap.value < 0.5 + CHANCE_REACH and gap.implied is not None
+
+
+def is_backwards(gap: Gap) -> bool:
+    return gap.metric == "roc_auc" and gap.value < 0.5 - 2 * CHANCE_REACH
+
+
+def is_below_the_rest(gap: Gap) -> bool:
+    """By enough for the other rows' figure to show the fault. A group at high risk can be wrong and still above it."""
+    if gap.rest is None:
+        return False
+    return sign(gap.metric) * (gap.rest - gap.value) >= (0 if gap.implied is None else abs(gap.implied - gap.value) / 2)

@@ -1,6 +1,7 @@
 """Which metric to go by. It follows from the purpose and the data, never from which number looks best."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from reportgen.errors import InputError, listing, quote
 from reportgen.metrics.catalogue import FEWEST_ROWS, metric
@@ -9,6 +10,7 @@ from reportgen.result import Data, Lead, Metrics
 
 RARE_POSITIVES = 0.1
 IMBALANCE = 3
+STRAY_ROWS, STRAY_SHARE = 2, 0.01
 _BY_GOAL = {
     "few-false-alarms": ("precision", "precision_macro"),
     "few-misses": ("recall", "recall_macro"),
@@ -44,9 +46,16 @@ _USUAL = (
 )
 
 
-def choose_lead(data: Data, metrics: Metrics, purpose: Purpose) -> Lead:
+def intended_lead(data: Data, available: Collection[str], purpose: Purpose) -> Lead:
+    """Before the figures are known, and so with no companions."""
     stated = _stated(data, purpose)
-    key, why = stated or _provisional(data, metrics)
+    key, why = stated or _provisional(data, available)
+    return Lead(key, stated is None, why, ())
+
+
+def choose_lead(data: Data, metrics: Metrics, purpose: Purpose) -> Lead:
+    lead = intended_lead(data, metrics, purpose)
+    key, why = lead.metric, lead.why
     if key not in metrics:
         needs = metric(key).needs
         lacking = "a prediction column or --threshold" if needs == "decisions" else needs
@@ -58,7 +67,7 @@ def choose_lead(data: Data, metrics: Metrics, purpose: Purpose) -> Lead:
     first = ("average_precision",) if key == "roc_auc" and rare else _COUNTERWEIGHTS.get(key, ())
     usual = (*_USUAL[:2], "average_precision", *_USUAL[2:]) if rare else _USUAL
     companions = [other for other in dict.fromkeys((*first, *usual, *metrics)) if other in metrics and other != key]
-    return Lead(key, stated is None, why, tuple(companions[:3]))
+    return replace(lead, companions=tuple(companions[:3]))
 
 
 def _stated(data: Data, purpose: Purpose) -> tuple[str, str] | None:
@@ -77,8 +86,11 @@ def most_are_small(cases: Collection[int]) -> bool:
     return 2 * sum(count < FEWEST_ROWS for count in occurring) > len(occurring)
 
 
-def _provisional(data: Data, metrics: Metrics) -> tuple[str, str]:
+def _provisional(data: Data, metrics: Collection[str]) -> tuple[str, str]:
     shares = [share for share in data.shares if share]
+    usual = [share for share, cases in zip(data.shares, data.cases, strict=True) if cases > STRAY_ROWS]
+    if len(usual) > 1 and sum(usual) >= 1 - STRAY_SHARE:  # A stray row must not get a whole class's vote.
+        shares = usual
     if "roc_auc" in metrics and (len(shares) == 2 or "accuracy" not in metrics):
         return "roc_auc", "scores"
     if len(shares) == 1:

@@ -7,11 +7,10 @@ from reportgen.errors import InputError, did_you_mean, listing, quote
 from reportgen.guidance.asked import check_task
 from reportgen.guidance.rules import ANY, Rule
 from reportgen.load.cells.values import spelling
-from reportgen.load.conventions import plain_name
 from reportgen.load.labels.spellings import ClassFinder
 from reportgen.load.plan import Plan
 from reportgen.load.settle import Settled
-from reportgen.metrics.catalogue import FEWEST_ROWS, metric
+from reportgen.metrics.catalogue import metric
 from reportgen.result import Difference, Estimate, Group, Requirement, Result
 
 _ROUNDING = 1e-12
@@ -46,7 +45,7 @@ def _check_slice(rule: Rule, plan: Plan) -> None:
     if len(rule.where) > 2 or len(dict(rule.where)) < len(rule.where):
         raise InputError(f"{rule.option}: a slice is a value of one column, or of two different ones.")
     for column, value in rule.where:
-        values = next(one.values for one in plan.groupings if plain_name(one.column) == column)
+        values = next(one.values for one in plan.groupings if one.column == column)
         if not (rule.every and value == ANY) and spelling(value) not in values:
             raise _unknown(rule, "slice", value, values)
 
@@ -58,9 +57,8 @@ def _unknown(rule: Rule, kind: str, name: str, known: Sequence[str]) -> InputErr
 
 
 def _is_in(rule: Rule, group: Group) -> bool:
-    where = {plain_name(column): value for column, value in group.where.items()}
-    return where.keys() == dict(rule.where).keys() and all(
-        (rule.every and value == ANY) or where[column] == spelling(value) for column, value in rule.where
+    return group.where.keys() == dict(rule.where).keys() and all(
+        (rule.every and value == ANY) or group.where[column] == spelling(value) for column, value in rule.where
     )
 
 
@@ -76,7 +74,9 @@ def _subjects(rule: Rule, result: Result) -> list[_Subject]:
     if rule.label is not None:
         label = ClassFinder(result.data.classes)(rule.label)
         classes = [one for one in model.per_class if rule.every or one.label == label]
-        return [_Subject(one.label, one.metrics.get(key), one.cases >= FEWEST_ROWS) for one in classes]
+        return [
+            _Subject(one.label, one.metrics.get(key), key in one.judged or key not in one.metrics) for one in classes
+        ]
     return [_Subject(None, model.metrics.get(key))]
 
 

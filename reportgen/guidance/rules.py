@@ -1,6 +1,7 @@
 """Reading --require rules. They are parsed, never evaluated as code."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -36,7 +37,7 @@ class Rule:
     conditions: str | None = None
     """A slice as it was written. Only the input's columns tell how to read it."""
     where: tuple[tuple[str, str], ...] = ()
-    """Slice columns by their plain names, each with a value or ANY."""
+    """Columns, each with a value or ANY."""
     every: bool = False
 
     @property
@@ -87,21 +88,30 @@ def _unquoted(text: str) -> str:
 
 
 def with_slice(rule: Rule, columns: Sequence[str]) -> Rule:
-    """A comma starts a second condition only where a slice column follows it, since a value may hold one."""
+    """A comma starts a second condition only where a column's name follows it, since a value may hold one."""
     if rule.conditions is None:
         return rule
-    known = {plain_name(column) for column in columns}
+    known = {plain_name(column): column for column in reversed(columns)}
     conditions: list[tuple[str, str]] = []
     for part in rule.conditions.split(","):
         column, equals, value = part.partition("=")
         if equals and plain_name(column) in known:
-            conditions.append((plain_name(column), value))
+            conditions.append((column.strip() if column.strip() in columns else known[plain_name(column)], value))
         elif conditions:
             conditions[-1] = (conditions[-1][0], f"{conditions[-1][1]},{part}")
         else:
             raise InputError(
-                f"{rule.option}: {quote(column.strip())} is not a --slice column.{did_you_mean(column, columns)} "
-                f'Add it with --slice; or, if a class is meant, quote it: ["{rule.conditions}"].'
+                f"{rule.option}: {quote(column.strip())} is no column to slice by.{did_you_mean(column, columns)} "
+                f'If a class is meant, quote it: ["{rule.conditions}"].'
             )
     where = tuple((column, _unquoted(value.strip())) for column, value in conditions)
     return replace(rule, where=where, every=any(value.strip() == ANY for _, value in conditions))
+
+
+def sliced_by(rules: Sequence[Rule]) -> dict[str, list[str]]:
+    """The columns that rules slice by, with the values that they name."""
+    named = defaultdict(list)
+    for rule in rules:
+        for column, value in rule.where:
+            named[column].append(value)
+    return named

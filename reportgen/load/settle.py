@@ -1,8 +1,10 @@
 """From an input and its options to a plan, and the account of how the input is read."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from types import MappingProxyType
 
 import numpy as np
 import pyarrow as pa
@@ -11,8 +13,9 @@ from reportgen.arrays import Array
 from reportgen.errors import InputError, listing, quote
 from reportgen.load.cells.values import column_of, identifiers
 from reportgen.load.columns import probes
-from reportgen.load.columns.groups import settle_clusters, settle_periods, settle_slice
+from reportgen.load.columns.groups import settle_clusters, settle_slice
 from reportgen.load.columns.layout import Layout, settle_layout
+from reportgen.load.columns.periods import settle_periods
 from reportgen.load.columns.roles import with_real_names
 from reportgen.load.compared import model_in_column, model_in_file
 from reportgen.load.engine import Engine, IdCheck
@@ -31,14 +34,24 @@ class Settled:
     rows: int
     samples: list[Array | None]
     """For each model, a sample of its scores with the lowest among them."""
+    rarest_share: float
+    """Of the rows, roughly, for the smallest true class."""
     unmatched: dict[str, int]
     """For each compared file, the rows that the first file lacks."""
 
 
-def settle(engine: Engine, other_files: Sequence[Engine], options: Options) -> Settled:
+def settle(
+    engine: Engine,
+    other_files: Sequence[Engine],
+    options: Options,
+    *,
+    ruled: Mapping[str, Sequence[str]] = MappingProxyType({}),
+) -> Settled:
+    """`ruled` are the columns that rules slice by, with the values that they name."""
     if not engine.columns:
         raise InputError(f"{engine.name} has no columns and no rows.")
     options = with_real_names(engine, options)
+    options = replace(options, slice=tuple(dict.fromkeys((*options.slice, *ruled))))
     _refuse_nested(engine, options)
     survey = Survey(engine, options.missing)
     layout = settle_layout(survey, options)
@@ -46,10 +59,12 @@ def settle(engine: Engine, other_files: Sequence[Engine], options: Options) -> S
     _check_threshold(layout, first, options)
     models = [first, *(model_in_column(survey, layout, name, first.threshold, options) for name in options.compare)]
     samples = [_score_sample(survey, model) for model in models]
-    groupings = [settle_slice(survey, column) for column in options.slice]
+    groupings = [
+        replace(settle_slice(survey, name, ruled.get(name, ())), in_a_rule=name in ruled) for name in options.slice
+    ]
     if options.time:
-        groupings.append(settle_periods(survey, options.time, options.date_format, layout.split))
-    clusters = settle_clusters(survey, options.cluster) if options.cluster else None
+        groupings.append(settle_periods(survey, options.time, options.date_format, layout.split, options.count))
+    clusters = settle_clusters(survey, options.cluster, bool(options.count)) if options.cluster else None
     for column in options.feature:
         if not survey.numbers(column).is_numeric or survey.numbers(column).width:
             raise InputError(f"{engine.name}, column {quote(column)} holds no numbers, which --feature needs.")
@@ -76,7 +91,9 @@ def settle(engine: Engine, other_files: Sequence[Engine], options: Options) -> S
         options.id,
         options.feature,
     )
-    return Settled(plan, reading, survey.rows, samples, unmatched)
+    labels = survey.labels(plan.truth.column).labels or Counter[str]()
+    rarest = min(labels[text] for text in layout.truth.classes if text in labels) / survey.rows
+    return Settled(plan, reading, survey.rows, samples, rarest, unmatched)
 
 
 def _refuse_nested(engine: Engine, options: Options) -> None:

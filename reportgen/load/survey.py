@@ -19,6 +19,7 @@ from reportgen.load.cells.lists import holds_lists, matrix
 from reportgen.load.cells.numbers import parse_numbers
 from reportgen.load.cells.values import MISSING_WORDS, column_of, encode, is_text, refuse_first, spellings
 from reportgen.load.engine import Engine
+from reportgen.load.sketches import Levels, Repeats
 
 MOST_CLASSES = 25_000
 SAMPLE_SIZE = 1 << 20
@@ -36,6 +37,7 @@ class Ask:
     numbers: bool = False
     bands: bool = False
     days: bool = False
+    repeats: bool = False
     refusal: str | None = field(default=None, compare=False)
     """The error to stop the scan with, as soon as the column has too many labels."""
 
@@ -91,7 +93,8 @@ class Profile:
     width: int = 0
     """The length of the lists, if the column holds lists."""
     sample: Sample | None = None
-    rounded: Counter[float] = field(default_factory=Counter)
+    levels: Levels | None = None
+    repeats: Repeats | None = None
 
     @property
     def mean(self) -> float:
@@ -128,7 +131,10 @@ class Profile:
         self.fractional |= other.fractional
         self.garbled |= other.garbled
         self.width = self.width or other.width
-        self.rounded.update(other.rounded)
+        if self.levels and other.levels:
+            self.levels.merge(other.levels)
+        if self.repeats and other.repeats:
+            self.repeats.merge(other.repeats)
         if self.sample and other.sample:
             self.sample.merge(other.sample)
         self.limit_labels()
@@ -217,6 +223,8 @@ def _profile(table: pa.Table, ask: Ask, missing: tuple[str, ...], sample_size: i
             profile.garbled = fractions or pa.types.is_nested(column.type)
     if ask.most_labels and not profile.width and not pa.types.is_nested(column.type):
         profile.labels = _count_labels(day_column(column) if ask.days else column, ask.most_labels)
+    if ask.repeats:
+        profile.repeats = Repeats.of(column)
     profile.limit_labels()
     return profile
 
@@ -229,15 +237,13 @@ def _profile_numbers(profile: Profile, values: Array, sample_size: int) -> None:
             values = values[np.isfinite(values)]
             total = values.sum(dtype=np.float64)
     profile.numbers, profile.total = len(values), float(total)
-    profile.sample = Sample.of(values, sample_size)
+    if profile.ask.bands:
+        profile.levels = Levels.of(values)
+    else:
+        profile.sample = Sample.of(values, sample_size)
     if len(values):
         profile.low, profile.high = float(values.min()), float(values.max())
         profile.fractional = any((part != np.floor(part)).any() for part in (values[:100], values))
-    if profile.ask.bands:
-        # About four digits are fine enough for a band's edge and, unlike a sample, ignore the order of the rows.
-        coarse = (values.astype(np.float32).view(np.uint32) & np.uint32(0xFFFFFC00)).view(np.float32)
-        distinct, counts = np.unique(coarse, return_counts=True)
-        profile.rounded.update(dict(zip(distinct.tolist(), counts.tolist(), strict=True)))
 
 
 def _count_labels(column: pa.Array, most: int) -> Counter[str] | None:

@@ -37,6 +37,7 @@ class Denominator(Enum):
     NEGATIVES = auto()
     FLAGGED = auto()
     CLEARED = auto()
+    TRUE_OR_FLAGGED = auto()
     SMALLER_CLASS = auto()
 
 
@@ -84,15 +85,16 @@ _METRICS = (
            over=Denominator.POSITIVES, moves_with_prevalence=False, of_table=formulas.RECALL,
            undefined=_NO_POSITIVES, dummy="guessing"),
     Metric("specificity", "Specificity", "How many negatives are cleared?", "TN / (TN + FP)", per_class=True,
-           over=Denominator.NEGATIVES, of_table=formulas.SPECIFICITY, undefined=_NO_NEGATIVES, dummy="guessing"),
+           over=Denominator.NEGATIVES, moves_with_prevalence=False, of_table=formulas.SPECIFICITY,
+           undefined=_NO_NEGATIVES, dummy="guessing"),
     Metric("npv", "NPV", "How many cleared rows are right?", "TN / (TN + FN)", per_class=True,
            over=Denominator.CLEARED, of_table=formulas.NPV, undefined="the class is always predicted"),
     Metric("fpr", "False positive rate", "How many negatives are flagged?", "FP / (FP + TN)", per_class=True,
            higher_is_better=False, over=Denominator.NEGATIVES, moves_with_prevalence=False, of_table=formulas.FPR,
            undefined=_NO_NEGATIVES, dummy="guessing"),
     Metric("fnr", "False negative rate", "How many positives are missed?", "FN / (FN + TP)", per_class=True,
-           higher_is_better=False, over=Denominator.POSITIVES, of_table=formulas.FNR, undefined=_NO_POSITIVES,
-           dummy="guessing"),
+           higher_is_better=False, over=Denominator.POSITIVES, moves_with_prevalence=False, of_table=formulas.FNR,
+           undefined=_NO_POSITIVES, dummy="guessing"),
     Metric("mcc", "MCC", "How well do answers track the truth?", "correlation of answers with truth",
            kinds=_EVERY, range=(-1, 1), of_table=formulas.MCC, undefined="the truth or the answer never varies"),
     Metric("kappa", "Cohen’s kappa", "How far is accuracy above chance?", "(accuracy − chance) / (1 − chance)",
@@ -101,15 +103,17 @@ _METRICS = (
            "(FP × its cost + FN × its cost) / all rows", higher_is_better=False, range=(0, math.inf),
            over=Denominator.ALL, also_needs="--cost-fp and --cost-fn"),
     Metric("net_benefit", "Net benefit", "Are the finds worth the false alarms?",
-           "(TP − FP × odds of the threshold) / all rows", range=(-math.inf, 1),
+           "(TP − FP × odds of the threshold) / all rows", range=(-math.inf, 1), over=Denominator.ALL,
            also_needs="probabilities and a threshold"),
     Metric("roc_auc", "ROC-AUC", "Do positives outrank negatives?", "chance that a positive outscores a negative",
            Family.RANKING, per_class=True, moves_with_prevalence=False),
     Metric("average_precision", "Average precision", "Are the top-scored rows positive?",
-           "mean precision at the positives’ scores", Family.RANKING, per_class=True, undefined=_NO_POSITIVES),
-    Metric("gini", "Gini", "How far is the ranking above chance?", "2 × ROC-AUC − 1", Family.RANKING, range=(-1, 1)),
+           "mean precision at the positives’ scores", Family.RANKING, per_class=True,
+           over=Denominator.POSITIVES, undefined=_NO_POSITIVES),
+    Metric("gini", "Gini", "How far is the ranking above chance?", "2 × ROC-AUC − 1", Family.RANKING, range=(-1, 1),
+           moves_with_prevalence=False),
     Metric("ks", "KS", "How far apart are the classes’ scores?", "largest gap of recall and false positive rate",
-           Family.RANKING, has_interval=False),
+           Family.RANKING, moves_with_prevalence=False, has_interval=False),
     Metric("roc_auc_ovo", "One-against-one ROC-AUC", "Is each pair of classes told apart?",
            "mean ROC-AUC over pairs of classes", Family.RANKING, _MULTICLASS,
            also_needs="scores for at most 50 classes"),
@@ -165,6 +169,7 @@ def _f_beta(beta: float) -> Metric:
         question,
         f"{1 + beta**2:g} TP / ({1 + beta**2:g} TP + {weight}FN + FP)",
         per_class=True,
+        over=Denominator.TRUE_OR_FLAGGED,
         beta=beta,
         of_table=formulas.f_beta(beta),
         undefined="the class neither occurs nor is predicted",

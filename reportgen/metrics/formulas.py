@@ -70,6 +70,8 @@ class Pooled:
 
     terms: Callable[[Table], list[Any]]
     combine: Callable[..., Array]
+    voting: Rate | None = None
+    """The rate, if this is its plain mean over classes. The second term then marks the classes that count."""
 
     def over_classes(self, table: Table) -> Array:
         return self.combine(*(term.sum(axis=-1) for term in self.terms(table)))
@@ -101,7 +103,7 @@ def _kappa(right: Any, rows: Any, chance: Any, true: Any, predicted: Any, true_c
 
 MCC, KAPPA = Pooled(_agreement_terms, _mcc), Pooled(_agreement_terms, _kappa)
 SHARE_RIGHT = Pooled(lambda table: [table.tp, _support(table)], ratio)
-BALANCED_ACCURACY = Pooled(lambda table: [np.fmax(RECALL(table), 0), (_support(table) > 0) * 1.0], ratio)
+BALANCED_ACCURACY = Pooled(lambda table: [np.fmax(RECALL(table), 0), (_support(table) > 0) * 1.0], ratio, RECALL)
 
 
 def averaged(rate: Rate, how: str) -> Pooled:
@@ -113,4 +115,4 @@ def averaged(rate: Rate, how: str) -> Pooled:
         weight = _support(table) if how == "weighted" else (_support(table) + table.fp > 0) * 1.0
         return [weight * np.fmax(rate(table), 0), weight]
 
-    return Pooled(terms, ratio)
+    return Pooled(terms, ratio, rate if how == "macro" else None)

@@ -32,8 +32,8 @@ class Measure:
     """With no influence of its own, the metric whose inflation it borrows."""
     size: Any = math.nan
     """Effective rows."""
-    base: Any = math.nan
-    """Its weight in an average over groups."""
+    voters: Array | None = None
+    """Where each class counts alike whatever its size, the effective rows of each."""
     variance: Any = math.nan
     reason: str | None = None
 

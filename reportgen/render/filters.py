@@ -38,6 +38,12 @@ def number(value: float | None, places: int = 3, signed: bool = False) -> str:
     return f"{value:{'+' if signed and abs(value) > 1e-12 else ''}z,.{places}f}".replace("-", "−")
 
 
+def places_apart(value: float, other: float | None) -> int:
+    """Two decimals, or as many more as show how two figures differ."""
+    apart = abs(value - other) if other is not None else 0
+    return min(max(math.ceil(-math.log10(apart / 3)), 2), 8) if apart else 2
+
+
 def fewest_decimals(figures: Iterable[Figure | None]) -> int:
     """For a column of a table, so that its figures line up."""
     return min((decimals(one) for one in figures if one and one.value is not None), default=3)

@@ -13,6 +13,8 @@ from reportgen.analyses.thresholds.search import ASSURANCE
 from reportgen.assets import TEMPLATES
 from reportgen.errors import InputError
 from reportgen.guidance.findings.data import FEWEST_CLUSTERS
+from reportgen.guidance.headlines import is_backwards, is_below_the_rest, is_near_chance
+from reportgen.load.columns.bands import is_band
 from reportgen.metrics import catalogue
 from reportgen.render import filters
 from reportgen.render.view import Scale
@@ -21,7 +23,7 @@ from reportgen.tally.scopes import MOST_PAIR_VALUES
 
 _FILTERS = (
     *("number", "value", "interval", "like", "percent", "about", "plural", "in_every", "cut", "bound", "p_value"),
-    *("plain", "markdown", "one_line", "shorten", "compact", "fewest_decimals", "unbroken_flags"),
+    *("plain", "markdown", "one_line", "shorten", "compact", "fewest_decimals", "unbroken_flags", "places_apart"),
 )
 _LIMITS = {
     "rows": catalogue.FEWEST_ROWS,
@@ -56,7 +58,8 @@ def environment(own: Path | None) -> jinja2.Environment:
     )
     found.filters.update({name: getattr(filters, name) for name in _FILTERS})
     found.filters.update(amount=filters.count, name=_name, label=_label, in_sentence=catalogue.in_sentence)
-    found.tests.update(starting_with=str.startswith)
+    found.tests.update(starting_with=str.startswith, band=is_band)
+    found.tests.update(near_chance=is_near_chance, backwards=is_backwards, below_the_rest=is_below_the_rest)
     found.globals.update(metric=catalogue.metric, sign=catalogue.sign, Scale=Scale, limit=_LIMITS)
     return found
 

@@ -1,6 +1,6 @@
 """The frozen result. Plots, templates and the JSON all show this, and compute nothing of their own."""
 
-from reportgen.result.data import Choice, Data, Provenance, Reading
+from reportgen.result.data import Choice, Clustering, Data, Provenance, Reading
 from reportgen.result.figures import Difference, Estimate, Metrics
 from reportgen.result.guidance import Finding, Headlines, Lead, Requirement
 from reportgen.result.model import (
@@ -9,6 +9,7 @@ from reportgen.result.model import (
     Example,
     Gap,
     Group,
+    Lag,
     Mistake,
     ModelResult,
     Outcomes,
@@ -21,6 +22,7 @@ __all__ = [
     "Alternative",
     "Choice",
     "ClassResult",
+    "Clustering",
     "Comparison",
     "Data",
     "Difference",
@@ -31,6 +33,7 @@ __all__ = [
     "Gap",
     "Group",
     "Headlines",
+    "Lag",
     "Lead",
     "Metrics",
     "Mistake",

@@ -37,6 +37,15 @@ class Reading:
 
 
 @dataclass(frozen=True)
+class Clustering:
+    count: int
+    effective: float
+    """The number of equal clusters that would give as much certainty."""
+    pooled: bool
+    """There were too many to keep apart, so `count` is only a lower bound."""
+
+
+@dataclass(frozen=True)
 class Data:
     """What the input holds."""
 
@@ -52,8 +61,7 @@ class Data:
     unsummed: int = 0
     repeated_ids: int = 0
     ids_in_training: int = 0
-    clusters: int | None = None
-    clusters_pooled: bool = False
+    clusters: Clustering | None = None
     effective_cases: tuple[float, ...] = ()
 
     @property

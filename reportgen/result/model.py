@@ -35,12 +35,24 @@ class Mistake:
 
 
 @dataclass(frozen=True)
+class Lag:
+    """A class is clearly found less often than the rows of the other classes."""
+
+    others: float
+    at_most: float
+    """Its recall's upper bound, allowing for the number of classes."""
+
+
+@dataclass(frozen=True)
 class ClassResult:
     label: str
     support: float
     cases: int
     predicted: float | None
     metrics: Metrics
+    judged: frozenset[str]
+    """The metrics for which it has enough rows."""
+    lag: Lag | None = None
 
 
 @dataclass(frozen=True)
@@ -69,14 +81,22 @@ class Recommended:
     alternatives: tuple[Alternative, ...] = ()
 
 
+POSITIVES = "positives"
+"""In place of a metric: the share of rows that are positive, which scores can put too high or too low."""
+
+
 @dataclass(frozen=True)
 class Gap:
-    """A metric on which some rows are clearly worse than the rest."""
+    """A metric on which some rows clearly do worse."""
 
     metric: str
     value: float
-    rest: float
+    rest: float | None
+    """On all the other rows together. It is worked out only for the gaps that the report quotes."""
     p_value: float
+    implied: float | None
+    """What the other rows would give with these rows' scores, or without scores with their mix of classes."""
+    by_scores: bool
 
 
 @dataclass(frozen=True)
@@ -94,7 +114,13 @@ class Group:
     judged: frozenset[str] = frozenset()
     """The metrics for which it has enough rows."""
     gap: Gap | None = None
+    """Set if the model is wrong here."""
     explained_by: str | None = None
+    hardship: Gap | None = None
+    """Set if it is only hard here."""
+    rank: int = 0
+    """Among the groups with a gap or a hardship, the clearest first."""
+    discovered: bool = False
 
 
 @dataclass(frozen=True)
@@ -111,11 +137,16 @@ class ModelResult:
     error_bound: float
     """The most by which ROC-AUC can be off because scores were merged on a grid."""
     gridded: bool
-    classes_differ: bool
-    """Whether recall varies between the classes by more than chance would have it."""
+    by_scores: float | None
+    """Where a prediction column decides, what the scores would: recall at as many flags, or else accuracy."""
     recommended: Recommended | None = None
     slices: tuple[Group, ...] = ()
     periods: tuple[Group, ...] = ()
+
+    @property
+    def lagging(self) -> list[ClassResult]:
+        """The classes that are clearly found less often than the others, the weakest first."""
+        return sorted((one for one in self.per_class if one.lag), key=lambda one: one.metrics["recall"].value or 0)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from reportgen.purpose import Purpose
 from reportgen.result.data import Data, Provenance
 from reportgen.result.evidence import Evidence
 from reportgen.result.guidance import Finding, Headlines, Lead, Requirement
-from reportgen.result.model import Example, ModelResult
+from reportgen.result.model import POSITIVES, Example, ModelResult
 from reportgen.result.review import Comparison, Disparity, Previous, Timeline, Training
 
 
@@ -47,7 +47,7 @@ class Result:
     def followed_metrics(self) -> list[str]:
         """Over time: that metric, and the one that dropped if it is another."""
         dropped = [self.timeline.drop.metric] if self.timeline and self.timeline.drop else []
-        return list(dict.fromkeys([self.group_metric, *dropped]))
+        return [key for key in dict.fromkeys([self.group_metric, *dropped]) if key != POSITIVES]
 
     def has(self, code: str) -> bool:
         return any(finding.code == code for finding in self.findings)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from reportgen.result.figures import Difference, Metrics
+from reportgen.result.figures import Difference, Metrics, Verdict
 from reportgen.result.guidance import Lead
 from reportgen.result.model import Gap
 
@@ -18,6 +18,8 @@ class Comparison:
     fixed: float | None
     broken: float | None
     ranking_unreliable: bool
+    verdict: Verdict = "inconclusive"
+    """On the deciding metric, allowing for the number of rivals."""
 
     def lead(self, lead: Lead) -> tuple[str, Difference]:
         """The difference that decides: on the lead metric, or the nearest that both models give."""
@@ -42,10 +44,17 @@ class Timeline:
     column: str
     unit: str
     undated: int
+    """Rows that are in no period."""
+    stray_years: tuple[int, ...] = ()
+    """Of dates that lie far from all the others."""
     drop: Gap | None = None
     first: str | None = None
     """The first and the last of the periods that the drop covers."""
     last: str | None = None
+    tested: bool = True
+    """Some period, or run of periods, has enough rows to be set against the rest."""
+    is_hard: bool = False
+    """The drop is what the model's own scores imply, or labels alone cannot show that it is more."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +76,9 @@ class Previous:
     metrics: Metrics
     changes: dict[str, Difference]
     differs: tuple[str, ...]
-    """Which of "classes", "positive", "threshold" and "purpose" are not as they were."""
+    """Which of "classes", "positive", "threshold", "purpose", "weights" and "split" are not as they were."""
+    same_rows: bool
+    """The same file, or as many rows of each class, which a new draw would hardly give."""
     prevalence: float | None
     class_psi: float | None
     score_psi: float | None

@@ -1,7 +1,7 @@
 """Everything that the main scan counts."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Self
@@ -15,6 +15,7 @@ from reportgen.tally.samples import FeatureSample, WorstErrors
 from reportgen.tally.scopes import Scope, Scopes
 from reportgen.tally.sums import Cells, cell_keys
 from reportgen.tally.tally import Tally
+from reportgen.task import Task
 
 
 def merge_by_key(mine: dict[Any, Any], theirs: dict[Any, Any]) -> None:
@@ -77,27 +78,27 @@ def shared_rows_scan(scopes: Scopes, counts: RunningCounts) -> Scan[RunningCount
     return Scan(partial(_count_shared, scopes, partly), scopes.plan.columns, "Counting shared rows") if partly else None
 
 
-def scoped_rows(scopes: Scopes, batch: Batch) -> Iterator[tuple[Scope, Rows]]:
-    for where, rows in scopes.split(batch):
-        for model in range(len(scopes.plan.models)):
-            answered = rows.of_models(model)
-            if len(answered) or not where:
-                yield Scope(model, where), answered
-    if batch.train is not None and len(batch.train):
-        yield Scope(0, part="train"), batch.train.of_models(0)
+def groups_scan(scopes: Scopes) -> Scan[RunningCounts]:
+    """For tallies that turn out to be wanted after the main scan."""
+    return Scan(partial(_count_groups, scopes), scopes.plan.columns, "Counting groups")
+
+
+def _count_groups(scopes: Scopes, table: pa.Table) -> RunningCounts:
+    return RunningCounts(_tallies(scopes, scopes.plan.decode(table)))
+
+
+def _tallies(scopes: Scopes, batch: Batch) -> dict[Scope, RunningTally]:
+    return {scope: count_rows(rows, scopes.detail(scope)) for scope, rows in scopes.split(batch)}
 
 
 def _count_chunk(scopes: Scopes, examples: int, table: pa.Table) -> RunningCounts:
     plan = scopes.plan
     batch = plan.decode(table)
-    tallies = {scope: count_rows(rows, scopes.detail(scope)) for scope, rows in scoped_rows(scopes, batch)}
+    tallies = _tallies(scopes, batch)
     joint = {}
     for model in range(1, len(plan.models)):
-        rows = batch.rows.of_models(0, model)
-        first, other = (answers.pred for answers in rows.models)
-        if first is not None and other is not None:
-            marks = (rows.truth, first, other) if plan.task.is_binary else (first == rows.truth, other == rows.truth)
-            joint[model] = Cells.count(cell_keys(2, *marks), 8, rows.mass, rows.squares)
+        if cells := joint_cells(batch.rows.of_models(0, model), plan.task):
+            joint[model] = cells
     errors = WorstErrors.of(plan, examples, table, batch) if examples else None
     features = FeatureSample.of(plan, table, batch) if plan.features else None
     return RunningCounts(tallies, batch.read, batch.excluded, batch.unsummed, joint, errors, features)
@@ -107,3 +108,11 @@ def _count_shared(scopes: Scopes, models: list[int], table: pa.Table) -> Running
     rows = scopes.plan.decode(table).rows
     tallies = {Scope(model, part="shared"): count_rows(rows.of_models(0, model), scopes.whole[0]) for model in models}
     return RunningCounts(tallies)
+
+
+def joint_cells(rows: Rows, task: Task) -> Cells | None:
+    first, other = (answers.pred for answers in rows.models)
+    if first is None or other is None:
+        return None
+    marks = (rows.truth, first, other) if task.is_binary else (first == rows.truth, other == rows.truth)
+    return Cells.count(cell_keys(2, *marks), 8, rows.mass, rows.squares)

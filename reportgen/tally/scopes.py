@@ -1,17 +1,18 @@
-"""The sets of rows that get a tally each: the whole, every slice and period, and the training rows."""
+"""The sets of rows that get a tally each: the whole, the training rows, and the slices and periods that are listed."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, product, zip_longest
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from reportgen.arrays import Array, run_starts
+from reportgen.arrays import Array
 from reportgen.load.plan import Plan
 from reportgen.load.settle import Settled
 from reportgen.rows import Batch, Rows
 from reportgen.tally.score_tables import make_grid
+from reportgen.tally.subsets import Where, columns_of, members, outside, where_of
 from reportgen.tally.tally import Detail
 
 EXACT_ROWS = 20_000_000
@@ -23,16 +24,18 @@ GRID_BUDGET = 40_000_000
 MOST_PAIRED_CLASSES = 50
 MOST_PAIR_VALUES = 32
 MOST_GROUP_TABLES = 4000
-
-Where = tuple[tuple[int, int], ...]
-"""Conditions on rows, each the index of a grouping and of one of its values. The whole input has none."""
+ALWAYS_PAIRED = 3
+PAIRED_ROWS = 5_000_000
+"""With more named columns than ALWAYS_PAIRED, all their pairs are listed only up to so many rows times pairs."""
+FOUND_COPIES, FOUND_GROUPS = 4, 20
+"""Room that is left for what the search of groups will want counted."""
 
 
 class Scope(NamedTuple):
     model: int
     where: Where = ()
-    part: Literal["evaluated", "train", "shared"] = "evaluated"
-    """The shared part is the first model's answers on the rows that `model` answered too."""
+    part: Literal["evaluated", "train", "shared", "rest"] = "evaluated"
+    """Shared: the first model's answers on the rows that `model` answered too. Rest: the rows outside `where`."""
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,7 @@ class Scopes:
     plan: Plan
     whole: tuple[Detail, ...]
     groups: tuple[Detail, ...]
-    paired_values: tuple[Array, ...]
-    """For each slice column, a mask of the values that are searched in pairs."""
+    wanted: frozenset[Scope]
 
     @staticmethod
     def answering(scope: Scope) -> int:
@@ -51,70 +53,94 @@ class Scopes:
         model = self.answering(scope)
         return self.groups[model] if scope.where else self.whole[model]
 
+    def only(self, wanted: Iterable[Scope]) -> "Scopes":
+        wanted = frozenset(wanted)
+        plan = self.plan.reading(column for scope in wanted for column in columns_of(scope.where))
+        return replace(self, plan=plan, wanted=wanted)
+
     def without_detail(self) -> "Scopes":
         """Enough to count the rows and check them."""
         whole = tuple(replace(detail, tables=False) for detail in self.whole)
-        return Scopes(replace(self.plan, groupings=(), features=()), whole, (), ())
+        bare = replace(self, plan=replace(self.plan, features=()), whole=whole)
+        return bare.only(scope for scope in self.wanted if not scope.where)
 
-    def split(self, batch: Batch) -> Iterator[tuple[Where, Rows]]:
-        yield (), batch.rows
-        for index, codes in enumerate(batch.groups):
-            yield from ((((index, code),), batch.rows.take(places)) for code, places in _members(codes))
-        for first, second in combinations(range(len(self.paired_values)), 2):
-            left, right = np.flatnonzero(self.paired_values[first]), np.flatnonzero(self.paired_values[second])
-            keys = _ranks(self.paired_values[first], len(right))[batch.groups[first]]
-            keys += _ranks(self.paired_values[second], 1)[batch.groups[second]]
-            for key, places in _members(keys):
-                where = (first, int(left[key // len(right)])), (second, int(right[key % len(right)]))
-                yield where, batch.rows.take(places)
-
-
-def _ranks(chosen: Array, step: int) -> Array:
-    """Each chosen value's rank times `step`. The others are so negative that any sum with them stays so."""
-    return np.where(chosen, (np.cumsum(chosen) - 1) * step, -10_000).astype(np.int16)
+    def split(self, batch: Batch) -> Iterator[tuple[Scope, Rows]]:
+        """Groups with no rows in this batch are left out."""
+        for model in sorted({scope.model for scope in self.wanted}):
+            rows, codes = batch.answered_by(model)
+            mine = sorted(scope for scope in self.wanted if scope.model == model)
+            if Scope(model) in mine:
+                yield Scope(model), rows
+            listed = (scope.where for scope in mine if scope.where and scope.part == "evaluated")
+            found = [(Scope(model, where), places) for where, places in members(listed, codes)]
+            found += [(scope, np.flatnonzero(outside(scope.where, codes))) for scope in mine if scope.part == "rest"]
+            yield from ((scope, rows.take(places)) for scope, places in found if len(places))
+        if Scope(0, part="train") in self.wanted and batch.train is not None and len(batch.train):
+            yield Scope(0, part="train"), batch.train.of_models(0)
 
 
-def _members(codes: Array) -> Iterator[tuple[int, Array]]:
-    order = np.argsort(codes, kind="stable")
-    starts = run_starts(ordered := codes[order])
-    for code, places in zip(ordered[starts].tolist(), np.split(order, starts[1:]), strict=False):
-        if code >= 0:
-            yield code, places
+def _listed(plan: Plan, rows: int) -> set[Scope]:
+    """What is counted in full whatever the search finds: the periods, and the named slices with their pairs."""
+    wanted, everyone = {Scope(0, part="train")}, range(len(plan.models))
+    wheres: list[Where] = [()]
+    for at, grouping in enumerate(plan.groupings):
+        values = [where_of((at, value)) for value in range(len(grouping.values))]
+        if not grouping.discovered:
+            wheres += values
+        elif grouping.unit:
+            wanted |= {Scope(0, where) for where in values}
+    named = [at for at, grouping in enumerate(plan.groupings) if not (grouping.discovered or grouping.unit)]
+    pairs = list(combinations(named, 2))
+    every_pair = len(named) <= ALWAYS_PAIRED or len(pairs) * rows <= PAIRED_ROWS
+    for pair in pairs:
+        if every_pair or all(plan.groupings[at].in_a_rule for at in pair):
+            each = ([(at, value) for value in commonest(plan.groupings[at].sizes, MOST_PAIR_VALUES)] for at in pair)
+            wheres += [where_of(*values) for values in product(*each)]
+    return wanted | {Scope(model, where) for model in everyone for where in wheres}
 
 
-def plan_scopes(settled: Settled, cuts: list[float]) -> Scopes:
-    """`cuts` are thresholds at which a gridded table must stay exact."""
+def commonest(sizes: Sequence[float], most: int) -> list[int]:
+    return sorted(at for at in np.argsort(np.negative(sizes), kind="stable")[:most].tolist() if sizes[at])
+
+
+def _sizes(plan: Plan, wanted: Collection[Scope]) -> tuple[int, int]:
+    """How many groups get a tally for each model, and how many times over a row is counted."""
+    wheres = {scope.where for scope in wanted if scope.where}
+    searched = any(grouping.discovered for grouping in plan.slices)
+    return len(wheres) + FOUND_GROUPS * searched, 1 + len(set(map(columns_of, wheres))) + FOUND_COPIES * searched
+
+
+def _pairs_classes(plan: Plan) -> bool:
+    return not plan.task.is_binary and plan.task.size <= MOST_PAIRED_CLASSES
+
+
+def is_exact(settled: Settled) -> bool:
+    """Whether every score can be kept. Otherwise they are counted on a grid."""
     plan = settled.plan
-    slices = plan.slices
-    paired = tuple(_commonest(grouping.sizes) for grouping in slices)
-    groups = sum(len(grouping.values) for grouping in plan.groupings)
-    groups += sum(int(left.sum() * right.sum()) for left, right in combinations(paired, 2))
-    copies = 1 + len(plan.groupings) + len(slices) * (len(slices) - 1) // 2
+    copies = _sizes(plan, _listed(plan, settled.rows))[1] + _pairs_classes(plan)
+    scores = settled.rows * (1 if plan.task.is_binary else plan.task.size) * len(plan.models) * copies
+    return settled.rows <= EXACT_ROWS and scores <= EXACT_SCORES
 
-    classes, models = plan.task.size, len(plan.models)
+
+def plan_scopes(settled: Settled, cuts: list[float], by_class: Sequence[Sequence[Array]] = ()) -> Scopes:
+    """`cuts` are thresholds at which a gridded table must stay exact, and `by_class` samples of each model's scores."""
+    plan, wanted = settled.plan, _listed(settled.plan, settled.rows)
+    groups, classes, pairs = _sizes(plan, wanted)[0], plan.task.size, _pairs_classes(plan)
     lines = 1 if plan.task.is_binary else classes
-    pairs = not plan.task.is_binary and classes <= MOST_PAIRED_CLASSES
     group_tables = plan.task.is_binary or groups * classes <= MOST_GROUP_TABLES
-    exact = settled.rows <= EXACT_ROWS and settled.rows * lines * models * (copies + pairs) <= EXACT_SCORES
-    layers = models * (2 if plan.weight else 1)
+    layers = len(plan.models) * (2 if plan.weight else 1)
     whole_cells = GRID_BUDGET // (layers * (2 * lines + pairs * classes**2) * (2 if plan.split else 1))
     group_cells = GRID_BUDGET // (layers * 4 * lines * max(groups, 1))
 
-    whole, grouped = [], []
-    for model, sample in zip(plan.models, settled.samples, strict=True):
+    whole, grouped, exact = [], [], is_exact(settled)
+    for model, sample, rare in zip_longest(plan.models, settled.samples, by_class):
         detail = Detail(plan.task, model.has_probabilities, pairs=pairs)
         in_groups = replace(detail, pairs=False, tables=group_tables)
         if sample is not None and not exact:
             edges = cuts + ([] if model.threshold is None else [model.threshold])
-            detail = replace(detail, grid=make_grid(sample, min(whole_cells, GRID_CELLS), edges))
+            detail = replace(detail, grid=make_grid(sample, min(whole_cells, GRID_CELLS), edges, rare or ()))
             if groups:
-                in_groups = replace(in_groups, grid=make_grid(sample, min(group_cells, GRID_CELLS), edges))
+                in_groups = replace(in_groups, grid=make_grid(sample, min(group_cells, GRID_CELLS), edges, rare or ()))
         whole.append(detail)
         grouped.append(in_groups)
-    return Scopes(plan, tuple(whole), tuple(grouped), paired)
-
-
-def _commonest(sizes: tuple[int, ...]) -> Array:
-    chosen = np.zeros(len(sizes), bool)
-    chosen[np.argsort(np.negative(sizes), kind="stable")[:MOST_PAIR_VALUES]] = True
-    return chosen
+    return Scopes(plan, tuple(whole), tuple(grouped), frozenset()).only(wanted)

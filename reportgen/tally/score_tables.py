@@ -122,15 +122,23 @@ class ScoreTable:
         return pairs / (2 * self.positives.total * self.negatives.total)
 
 
-def make_grid(sample: Array, cells: int, cuts: Sequence[float]) -> Array:
+def make_grid(sample: Array, cells: int, cuts: Sequence[float], by_class: Sequence[Array] = ()) -> Array:
     """Edges that give each cell about the same share of rows, wherever the scores crowd.
 
-    A score that repeats gets a cell to itself, so that real ties stay exact. So does every stated cut.
+    A score that repeats gets a cell to itself, so that real ties stay exact. So does every stated cut, and up to half
+    the cells go to the scores `by_class`, so that a rare class keeps the exact ranks that its figures rest on.
     """
     ordered = np.sort(sample)
-    picked = ordered[np.linspace(0, len(ordered) - 1, min(cells, len(ordered))).astype(np.intp)]
+    each = [_evenly(np.sort(scores), cells // 4 // len(by_class)).astype(ordered.dtype) for scores in by_class]
+    own = np.concatenate([ordered[:0], *each])
+    picked = _evenly(ordered, cells - 2 * len(own))
     repeated = picked[np.searchsorted(ordered, picked, "right") - np.searchsorted(ordered, picked) > 1]
-    return np.unique(np.concatenate([picked, np.nextafter(repeated, np.inf), in_precision_of(ordered, cuts)]))
+    alone = np.nextafter(np.concatenate([repeated, own]), np.inf)
+    return np.unique(np.concatenate([picked, own, alone, in_precision_of(ordered, cuts)]))
+
+
+def _evenly(ordered: Array, most: int) -> Array:
+    return ordered[np.linspace(0, len(ordered) - 1, min(most, len(ordered))).astype(np.intp)]
 
 
 class Pile:

@@ -132,3 +132,25 @@ def test_models_with_no_metric_in_common_are_refused():
     data = binary(50)
     with pytest.raises(InputError, match="no metric in common"):
         compared(data | {"y_score": logit(data["y_score"]), "other": data["y_true"]})
+
+
+@pytest.mark.parametrize("options", [{}, {"weight": "w"}, {"cluster": "user"}])
+@pytest.mark.parametrize("classes", [2, 3])
+def test_four_rows_mended_and_none_broken_settle_nothing(classes, options):
+    """The exact p is 0.125. With clusters, each row comes five times."""
+    truth = np.arange(300) % classes
+    data = {"y_true": truth, "y_pred": truth, "old": np.where(np.arange(300) < 4, (truth + 1) % classes, truth)}
+    data = {
+        name: np.repeat(column, 5 if "cluster" in options else 1)
+        for name, column in (data | {"user": np.arange(300)}).items()
+    }
+    found = evaluated(data | {"w": np.ones(len(data["old"]))}, compare="old", **options).comparisons[0].metrics
+    assert {one.verdict for one in found.values()} == {"inconclusive"}
+
+
+def test_the_more_rivals_the_more_it_takes_to_be_worse_than_one():
+    data = {"y_true": [0, 1, 1], "y_pred": [0, 1, 0], "best": [0, 1, 1], "n": [100, 100, 7]}
+    equals = {f"equal{at}": data["y_pred"] for at in range(11)}
+    assert evaluated(data, count="n", compare="best").has("worse_than_other")
+    among = evaluated(data | equals, count="n", compare=["best", *equals])
+    assert among.comparisons[0].metrics["accuracy"].verdict == "worse" and not among.has("worse_than_other")

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics as sk
 
-from tests.helpers import binary, multiclass
+from tests.helpers import binary, counted, multiclass
 from tests.metrics.support import awkward, evaluated, scored
 
 DATA = awkward(2, 2)
@@ -103,8 +103,13 @@ def test_the_table_holds_the_cheapest_of_all_thresholds(ratio):
 
 
 def test_a_weakest_class_is_named_only_beyond_chance():
-    alike = [evaluated(multiclass(3000, 60, seed=seed)).model.classes_differ for seed in range(8)]
+    alike = [evaluated(multiclass(3000, 60, seed=seed)).model.lagging != [] for seed in range(8)]
     assert sum(alike) <= 1
     data = multiclass(3000, 6)
     data["y_score"] = data["y_score"] * [0.2, 1, 1, 1, 1, 1]
-    assert evaluated(data).model.classes_differ
+    assert evaluated(data).model.lagging
+
+
+def test_a_class_that_is_most_of_the_rows_is_set_against_the_others():
+    data = counted({("a", "a"): 6000, ("a", "b"): 4000, ("b", "b"): 40, ("c", "c"): 40})
+    assert [(one.label, one.lag.others) for one in evaluated(data, count="n").model.lagging] == [("a", 1)]

@@ -75,3 +75,26 @@ def test_a_change_is_this_report_minus_the_earlier(tmp_path):
     change = previous.changes["recall"]
     assert (change.value, change.low, change.high) == pytest.approx((-0.2, -0.3339, -0.0524), abs=5e-5)
     assert (change.verdict, previous.shifted, previous.prevalence) == ("worse", ("classes",), pytest.approx(7 / 9))
+
+
+def test_a_change_of_weighting_is_no_change_of_the_model(tmp_path):
+    data = table_of(90, 10, 10, 90) | {"w": [20, 20, 1, 1]}
+    reportgen.evaluate(data, count="n").save(tmp_path / "old.json")
+    result = evaluated(data, count="n", weight="w", metric="precision", previous=tmp_path / "old.json")
+    assert result.previous[0].differs == ("weights",) and not result.has("worse_than_previous")
+    assert (
+        evaluated(data | {"w": [3] * 4}, count="n", weight="w", previous=tmp_path / "old.json").previous[0].differs
+        == ()
+    )
+
+
+def test_on_the_same_rows_a_change_is_not_called_noise(tmp_path):
+    reportgen.evaluate(table_of(900, 100, 100, 900), count="n").save(tmp_path / "old.json")
+    now = reportgen.evaluate(
+        table_of(900, 100, 120, 880), count="n", previous=tmp_path / "old.json", require="accuracy.vs_previous >= 0"
+    )
+    result = now.to_dict()
+    assert result["previous"][0]["same_rows"]
+    now.save(tmp_path / "new.html")
+    page = (tmp_path / "new.html").read_text()
+    assert "paired comparison" in page and "cannot tell" in page and "other test rows could" not in page

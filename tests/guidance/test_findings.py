@@ -44,6 +44,17 @@ def off_by(error):
     return data
 
 
+def unsure(column, names, percent):
+    """Two groups with true scores: of 10% and 90% in the first, and of so many percent in the second."""
+    lines = [(share / 100, 10 * (100 - share), 10 * share) for share in (10, 90, percent, 100 - percent)]
+    return scored(*lines) | {column: np.repeat(list(names), 4)}
+
+
+def with_answers(every):
+    """The scores' own answers, but for one row in `every`, which is turned round."""
+    return SOUND | {"y_pred": (SOUND["y_score"] >= 0.5) ^ (np.arange(600) % every == 0 if every else False)}
+
+
 SOUND = binary(600)
 SPLIT = ["train", "train", "test", "test"]
 DAYS = ["2024-03-01", "2024-03-02"]
@@ -101,11 +112,20 @@ TRIGGERS = [
     ("worse_than_other", "warning", rivals(7), rivals(3), {"compare": "other"}),
     ("rows_not_compared", "note", rivals(3) | {"other": [0, 1, None]}, rivals(3), {"compare": "other"}),
     ("weak_slice", "warning", by_group("g", ["a", "b"], 850), by_group("g", ["a", "b"], 851), {"slice": "g"}),
+    ("hard_slice", "note", unsure("g", "ab", 50), unsure("g", "ab", 80), {"slice": "g"}),
+    ("hard_period", "note", unsure("day", DAYS, 70), unsure("day", DAYS, 85), {"time": "day"}),
+    ("stray_dates", "note", with_ids([*DAYS, *DAYS[:1], "1970-01-01"]), with_ids(DAYS * 2), {"time": "key"}),
+    ("no_better_than_trivial", "warning", SOUND | {"y_pred": np.arange(600) % 2}, with_answers(0), {}),
+    ("answers_worse_than_scores", "warning", with_answers(3), with_answers(0), {}),
+    ("miscalibrated", "warning", scored((.99, 100, 900)), scored((.99, 10, 990)), {}),
+    ("miscalibrated", "warning", scored((.1, 7000, 3000), (.4, 9000, 1000), (.6, 1000, 9000), (.9, 3000, 7000)),
+     scored((.1, 8700, 1300), (.4, 6400, 3600), (.6, 3600, 6400), (.9, 1300, 8700)), {}),
     ("changes_over_time", "warning", by_group("day", DAYS, 850), by_group("day", DAYS, 851), {"time": "day"}),
 ]
 # Against an earlier report of EARLIER.
 SINCE = [
     ("worse_than_previous", "warning", table_of(850, 150, 150, 850), table_of(890, 110, 110, 890)),
+    ("previous_same_rows", "note", table_of(890, 110, 110, 890), table_of(890, 110, 110, 891)),
     ("data_shifted", "note", table_of(1260, 140, 60, 540), table_of(1080, 120, 80, 720)),
     ("previous_differs", "warning", counted({(0, 0): 900, (1, 1): 900, (2, 2): 1}), table_of(tn=900, tp=900)),
 ]

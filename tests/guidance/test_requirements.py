@@ -1,11 +1,12 @@
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import reportgen
 from tests.commands import outcomes
-from tests.helpers import counted, result_of
+from tests.helpers import binary, counted, result_of
 
 PETS = counted(
     {("cat", "cat"): 70, ("cat", "<=50K"): 30, ("<=50K", "<=50K"): 90, ("<=50K", "cat"): 10, ("emu", "cat"): 3}
@@ -155,3 +156,26 @@ def test_no_rule_is_judged_on_a_guessed_truth():
     with pytest.raises(reportgen.InputError, match="--truth 'bought'"):
         reportgen.evaluate(data, require="recall >= 0.8")
     judged(data, {"recall >= 0.8": ("pass", 0.8)}, truth="bought")
+
+
+@pytest.mark.parametrize(
+    ("rule", "status"), [("precision[*] >= 0.9", "fail"), ("f1[*] >= 0.9", "fail"), ("recall[*] >= 0.9", "pass")]
+)
+def test_each_metric_counts_the_rows_of_its_own_denominator(rule, status):
+    data = counted({("a", "a"): 2700, ("a", "rare"): 300, ("b", "b"): 2700, ("b", "rare"): 300, ("rare", "rare"): 8})
+    (found,) = result_of(data, count="n", require=rule)["requirements"]
+    assert (found["status"], found["skipped"]) == (status, ["rare"] if status == "pass" else [])
+
+
+def test_a_large_class_that_is_never_predicted_is_not_skipped():
+    data = counted({("a", "a"): 2700, ("b", "b"): 2700, ("c", "a"): 10})
+    assert result_of(data, count="n", require="precision[*] >= 0.9")["requirements"][0]["status"] == "fail"
+
+
+def test_a_band_that_a_rule_names_keeps_its_edges():
+    data = binary(1000) | {"income": np.arange(1000) * 101.3}
+    result = result_of(
+        data, require=["accuracy[income=20000 to under 41000] > 0.5", "accuracy[income=81000 or more] > 0.5"]
+    )
+    rows = {one["name"]: one["rows"] for one in result["models"][0]["slices"]}
+    assert (rows["income=20000 to under 41000"], rows["income=81000 or more"], len(rows)) == (207, 200, 5)

@@ -89,3 +89,13 @@ def test_the_sample_behind_the_grid_is_even_over_the_chunks():
         sample.merge(Sample.of(chunk, 5000))
     assert 2500 <= len(np.unique(sample.values)) == len(sample.values) <= 5000
     assert np.histogram(sample.values, 10, (0, 200_000))[0] == pytest.approx(len(sample.values) / 10, rel=0.15)
+
+
+def test_a_few_positives_among_many_rows_keep_their_exact_ranks(coarse):
+    truth, scores = binary(200_000, 0.0002, 3.5).values()
+    model = result_of({"y_true": truth, "y_score": scores})["models"][0]
+    assert not model["exact"]
+    assert model["metrics"]["average_precision"]["value"] == pytest.approx(
+        metrics.average_precision_score(truth, scores)
+    )
+    assert model["metrics"]["roc_auc"]["value"] == pytest.approx(metrics.roc_auc_score(truth, scores), abs=1e-12)

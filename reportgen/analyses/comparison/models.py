@@ -1,11 +1,18 @@
 """The evaluated model against one other."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
 from reportgen.analyses.comparison.differences import paired
 from reportgen.analyses.influences import Spreads
 from reportgen.errors import InputError, quote
 from reportgen.load.plan import Plan
 from reportgen.metrics.measurement import Measurement
-from reportgen.result import Comparison
+from reportgen.metrics.uncertainty.many_tests import holm
+from reportgen.result import Comparison, Difference, Lead
+from reportgen.result.figures import Verdict
 from reportgen.tally.counts import Counts
 from reportgen.tally.scopes import Scope
 
@@ -22,7 +29,7 @@ def comparison(
         if plan.task.is_binary:
             fixed, broken = float(cells[0, 0, 1] + cells[1, 1, 0]), float(cells[0, 1, 0] + cells[1, 0, 1])
     of_model = {key: spread for (other, key), spread in spreads.paired.items() if other == model}
-    metrics = paired(plan, mine, theirs, joint, of_model, spreads.clusters(Scope(model)))
+    metrics = paired(mine, theirs, joint, of_model)
     if not metrics:
         raise InputError(
             f"{quote(plan.models[model].name)} and the evaluated model have no metric in common: one gives only "
@@ -41,3 +48,15 @@ def comparison(
         broken=broken,
         ranking_unreliable=near_one and min(filter(None, theirs.tally.cases.tolist())) < UNRELIABLE_ROWS,
     )
+
+
+def clear_verdicts(differences: Sequence[Difference], level: float) -> list[Verdict]:
+    """Allowing for their number."""
+    clear = holm(np.array([one.p_value for one in differences], float), 1 - level) | (len(differences) == 1)
+    return [one.verdict if is_clear else "inconclusive" for one, is_clear in zip(differences, clear, strict=True)]
+
+
+def among_rivals(comparisons: Sequence[Comparison], lead: Lead, level: float) -> tuple[Comparison, ...]:
+    """Each comparison with its verdict on the deciding metric."""
+    verdicts = clear_verdicts([one.lead(lead)[1] for one in comparisons], level)
+    return tuple(replace(one, verdict=verdict) for one, verdict in zip(comparisons, verdicts, strict=True))

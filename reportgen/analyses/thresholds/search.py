@@ -22,6 +22,10 @@ FOLDS = 5
 ASSURANCE = 0.95
 """The chance that a recommended threshold keeps a recall floor on new data."""
 MOST_FOLD_THRESHOLDS = 20_000
+TRIED_CUTS = 101
+WORTHWHILE_SAVING = 0.05
+CLEAR_SAVING = 3
+"""In standard errors."""
 _SLACK = 1e-12
 
 
@@ -81,7 +85,9 @@ def advise(table: ScoreTable, purpose: Purpose, trusted: bool, inflation: float 
     if purpose.costs:
         by_costs = fixed(purpose.costs[0] / sum(purpose.costs), "costs", "costs") if trusted else None
         cost = formulas.expected_cost(*purpose.costs)
-        return by_costs or tuned(lambda cells: -cost(cells), "constraint" if purpose.has_limits else "tuned", "costs")
+        if by_costs and not _misleads_near(table, by_costs.threshold, inflation):
+            return by_costs
+        return tuned(lambda cells: -cost(cells), "constraint" if purpose.has_limits else "tuned", "costs")
     if purpose.top_share:
         thresholds, mass, squares = cut_top(table, purpose.top_share)
         top = Advice(thresholds[0], "constraint", "top_share", np.ravel(mass), np.ravel(squares), False, assured)
@@ -92,6 +98,17 @@ def advise(table: ScoreTable, purpose: Purpose, trusted: bool, inflation: float 
         return tuned(formulas.RECALL, "constraint", "min_precision")
     rate = _tuned_rate(purpose)
     return tuned(rate[1], "tuned", rate[0]) if rate else None
+
+
+def _misleads_near(table: ScoreTable, threshold: float, inflation: float) -> bool:
+    """Whether another cut is clearly and materially cheaper. Scores can be true on the whole and off just here."""
+    others = table.positives.quantiles(np.linspace(0, 1, TRIED_CUTS))
+    (here, here_squares), (there, there_squares) = cut(table, threshold), cut(table, others)
+    prices = np.array([0, threshold, 1 - threshold, 0])
+    saved = prices @ np.array(here) - prices @ np.array(there)
+    moved = np.abs(np.array(here_squares)[:, np.newaxis] - np.array(there_squares))
+    noise = np.sqrt(inflation * np.maximum(prices**2 @ moved, threshold * (1 - threshold) * (moved[1] + moved[2])))
+    return bool(((saved > CLEAR_SAVING * noise) & (saved >= WORTHWHILE_SAVING * (prices @ np.array(here)))).any())
 
 
 def _allowed(purpose: Purpose, recall: float | None, cells: Table) -> Array:

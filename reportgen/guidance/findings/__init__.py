@@ -14,6 +14,7 @@ _RULES: tuple[Callable[[Result], Findings], ...] = (
     model.threshold,
     model.classes,
     model.probabilities,
+    review.against_training,
     data.amount_of_data,
     reading.reading,
 )

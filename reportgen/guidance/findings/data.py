@@ -25,7 +25,7 @@ def trust_in_the_test(result: Result) -> Findings:
 
 
 def doubts_about_intervals(
-    task: Task, cases: Sequence[int], effective: Sequence[float], clusters: int | None
+    task: Task, cases: Sequence[int], effective: Sequence[float], clusters: float | None
 ) -> Findings:
     """Where benchmarks/coverage.py finds that intervals can fall short. The sizes are those of each true class."""
     binary, smallest = task.is_binary, min(filter(None, effective))
@@ -39,7 +39,8 @@ def doubts_about_intervals(
 
 def amount_of_data(result: Result) -> Findings:
     data = result.data
-    yield from doubts_about_intervals(data.task, data.cases, data.effective_cases, data.clusters)
+    clusters = data.clusters.effective if data.clusters else None
+    yield from doubts_about_intervals(data.task, data.cases, data.effective_cases, clusters)
     best = [first_value(result, "accuracy"), first_value(result, "roc_auc", "roc_auc_macro")]
     known = [value for value in best if value is not None]
     # With 99.9% in one class, an accuracy of 0.999 is what doing nothing scores.

@@ -1,11 +1,12 @@
 """Findings about the model itself: its skill, its threshold, its classes and its probabilities."""
 
+from reportgen.analyses.thresholds.search import WORTHWHILE_SAVING
 from reportgen.guidance.findings.rule import SLACK, Findings, first_value, note, warning
 from reportgen.result import Result
 
 DOMINANT_CLASS = 0.8
 AVERAGES_APART = 0.1
-WORTHWHILE_SAVING = 0.05
+ANSWERS_GAP = 0.15
 
 
 def skill(result: Result) -> Findings:
@@ -21,6 +22,22 @@ def skill(result: Result) -> Findings:
         yield warning("no_better_than_trivial", section, metric=key, inverted=inverted)
     elif several and cost and cost.value is not None and cost.value >= (cost.baseline or 0) - SLACK:
         yield warning("no_better_than_trivial", "errors", metric="expected_cost", inverted=False)
+    elif several and _answers_fall_short(result):
+        answers = metrics["balanced_accuracy"]
+        if (answers.low or 0) <= (answers.baseline or 0):
+            yield warning("no_better_than_trivial", "errors", metric="balanced_accuracy", inverted=False, scored=True)
+        else:
+            yield warning("answers_worse_than_scores", "errors")
+
+
+def _answers_fall_short(result: Result) -> bool:
+    """Whether the prediction column is clearly and far below what the scores beside it would give."""
+    if (by_scores := result.model.by_scores) is None or "roc_auc" not in result.model.per_class[1].metrics:
+        return False
+    # Answers that are tuned for small classes give up accuracy, and gain balanced accuracy.
+    keys = ("recall",) if result.data.is_binary else ("accuracy", "balanced_accuracy")
+    figures = [result.model.metrics[key] for key in keys]
+    return all(by_scores - (one.value or 0) >= max(ANSWERS_GAP, (one.high or 0) - (one.low or 0)) for one in figures)
 
 
 def threshold(result: Result) -> Findings:

@@ -95,10 +95,10 @@ def _parse(text: str, layout: str) -> date | None:
         return None
 
 
-def period_unit(days: Collection[date]) -> str:
-    """The finest unit that gives at most about 30 periods."""
+def period_unit(days: Collection[date], most: float | None = None) -> str:
+    """The finest unit that gives at most about 30 periods, or `most` if that is fewer."""
     for unit, length in _PERIOD_DAYS.items():
         start = PERIOD_STARTS[unit]
-        if round((start(max(days)) - start(min(days))).days / length) < MOST_PERIODS:
+        if round((start(max(days)) - start(min(days))).days / length) < min(most or MOST_PERIODS, MOST_PERIODS):
             return unit
     return "year"

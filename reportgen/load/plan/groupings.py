@@ -1,6 +1,5 @@
 """Reading the group that each row is in: its slice, period, split or cluster."""
 
-import zlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +7,14 @@ import pyarrow as pa
 
 from reportgen.arrays import Array, in_precision_of
 from reportgen.load.cells.dates import day_column
-from reportgen.load.cells.numbers import numbers
+from reportgen.load.cells.hashes import hashed
+from reportgen.load.cells.numbers import numbers, parse_numbers
 from reportgen.load.cells.values import column_of, encode, refuse_first
 from reportgen.load.labels.spellings import MISSING
 
 CLUSTER_BUCKETS = 2048
+FEWEST_TO_PRINT = 30
+"""Rows that must share a value of a column that nobody named, for a report to show it."""
 NO_VALUE = "(missing)"
 EVALUATED, TRAIN, OTHER_SPLIT = range(3)
 
@@ -31,12 +33,23 @@ class Grouping:
     """For dates, the length of a period."""
     overlap: tuple[str, str] | None = None
     """The first evaluated day and the last training day, if they come in that order."""
+    stray_years: tuple[int, ...] = ()
+    """Of the dates that lie too far from the others to be in a period."""
+    discovered: bool = False
+    """No option named the column."""
+    in_a_rule: bool = False
+    is_share: bool = False
+    """Its numbers all lie within 0 to 1."""
 
     def read(self, table: pa.Table, missing: tuple[str, ...]) -> Array:
         if self.edges is not None:
-            values = numbers(table, self.column, missing)
-            bands = np.searchsorted(in_precision_of(values, self.edges), values, side="right")
-            return np.where(np.isnan(values), len(self.edges) + 1, bands).astype(np.int16)
+            column = column_of(table, self.column)
+            values = parse_numbers(column, missing) if self.discovered else numbers(table, self.column, missing)
+            bands = np.zeros(len(values), np.int16)
+            for edge in in_precision_of(values, self.edges):  # For so few edges, quicker than a search.
+                bands += values >= edge
+            bands[~np.isfinite(values)] = len(self.edges) + 1
+            return bands
         column = column_of(table, self.column)
         return encode(day_column(column) if self.unit else column, lambda text: self.codes.get(text, MISSING))
 
@@ -47,14 +60,20 @@ class Clusters:
 
     column: str
     codes: dict[str, int] | None
+    discovered: bool = False
+    """No option named the column, so rows with no value are no error: they form one cluster."""
+
+    @property
+    def size(self) -> int:
+        return (CLUSTER_BUCKETS if self.codes is None else len(self.codes)) + 1
 
     def read(self, table: pa.Table) -> Array:
-        def code_of(text: str) -> int:
-            if self.codes is not None:
-                return self.codes.get(text, MISSING)
-            return zlib.crc32(text.encode()) * 2654435761 % 2**32 * CLUSTER_BUCKETS >> 32 if text else MISSING
-
-        column = column_of(table, self.column)
-        codes = encode(column, code_of)
-        refuse_first(codes == MISSING, column, self.column, "With --cluster, every row needs a cluster.")
+        column, known, none = column_of(table, self.column), self.codes, self.size - 1
+        if known is None:
+            hashes, blank = hashed(column)
+            codes = np.where(blank, none, (hashes >> np.uint64(32)) % CLUSTER_BUCKETS).astype(np.int16)
+        else:
+            codes = encode(column, lambda text: known.get(text, none))
+        if not self.discovered:
+            refuse_first(codes == none, column, self.column, "With --cluster, every row needs a cluster.")
         return codes

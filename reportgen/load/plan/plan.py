@@ -1,6 +1,7 @@
 """The columns of an input with their roles, and the rows that count."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,10 +30,19 @@ class Plan:
     groupings: tuple[Grouping, ...] = ()
     id: str | None = None
     features: tuple[str, ...] = ()
+    skipped: frozenset[int] = frozenset()
+    """The groupings that this pass has no use for."""
+
+    def reading(self, groupings: Iterable[int]) -> "Plan":
+        return replace(self, skipped=frozenset(range(len(self.groupings))) - set(groupings))
+
+    @property
+    def _read_groupings(self) -> dict[int, Grouping]:
+        return {at: grouping for at, grouping in enumerate(self.groupings) if at not in self.skipped}
 
     @property
     def columns(self) -> list[str]:
-        coded = (self.truth, self.split, self.clusters, *self.groupings)
+        coded = (self.truth, self.split, self.clusters, *self._read_groupings.values())
         answers = [column for model in self.models for column in model.columns]
         return [part.column for part in coded if part] + answers + [name for name in (self.count, self.weight) if name]
 
@@ -57,7 +67,7 @@ class Plan:
         cluster = self.clusters.read(table) if self.clusters else None
         models = (replace(read[0].answers, absent=None), *(other.answers for other in read[1:]))
         rows = Rows(truth, models, count, weight, cluster)
-        groups = tuple(grouping.read(table, self.missing) for grouping in self.groupings)
+        groups = {at: grouping.read(table, self.missing) for at, grouping in self._read_groupings.items()}
 
         def cases(mask: Array | None) -> int:
             if mask is None:
@@ -89,7 +99,7 @@ class Plan:
         if (used := used & whole).all():
             return Batch(rows, groups, None, train, total, +excluded, unsummed)
         places = np.flatnonzero(used)
-        groups = tuple(codes[places] for codes in groups)
+        groups = {at: codes[places] for at, codes in groups.items()}
         return Batch(rows.take(places), groups, places, train, total, +excluded, unsummed)
 
 

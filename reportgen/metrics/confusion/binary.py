@@ -55,7 +55,7 @@ def _rate_measure(rate: Rate, table: Table, squared: Table, baseline: Array, inf
         low, high = (end / (end + rate.stretch * (1 - end)) for end in wilson(share, size / inflation, level))
         return low, high
 
-    return Measure(rate(table), baseline, "Wilson", bounds, influence=influence, size=size, base=hits + misses)
+    return Measure(rate(table), baseline, "Wilson", bounds, influence=influence, size=size)
 
 
 def _drawn_bounds(formula: Formula, draws: Callable[[float], Table], level: float, inflation: float) -> Bounds:

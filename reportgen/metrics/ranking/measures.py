@@ -12,6 +12,7 @@ from reportgen.arrays import Array, dot, ratio
 from reportgen.metrics.measure import Measure, Measures, wilson_bounds
 from reportgen.metrics.ranking.areas import Area, Ranking
 from reportgen.metrics.uncertainty.intervals import Bounds, auc_bounds, effective_size
+from reportgen.metrics.uncertainty.tiers import combined_bounds, tiers_of
 from reportgen.rows import Rows
 from reportgen.tally.score_tables import ScoreTable, Side
 from reportgen.tally.tally import Tally
@@ -52,8 +53,7 @@ def _against_the_rest(
             bounds,
             influence=partial(_class_influence, aucs, labels),
             like="roc_auc_macro",
-            base=gather(one.total for one in tables) * prevalence * (1 - prevalence),
-            variance=variance,
+            voters=np.array([positives, negatives]),
         ),
         "average_precision": Measure(
             precision,
@@ -62,6 +62,7 @@ def _against_the_rest(
             wilson_bounds(precision, size),
             influence=partial(_class_influence, precisions, labels),
             like="average_precision_macro",
+            voters=np.array([positives]),
         ),
     }
 
@@ -96,6 +97,7 @@ def binary_ranking(table: ScoreTable, keep_steps: bool) -> Measures:
         AUC_METHOD,
         gini_bounds,
         influence=lambda rows: (2 * influence for influence in _class_influence([auc], [1], rows)),
+        voters=roc.voters,
     )
     measures["ks"] = Measure(ks, 0.0, "noise level", noise=ks_noise, like="roc_auc")
     return measures
@@ -111,7 +113,6 @@ def multiclass_ranking(tally: Tally, keep_steps: bool) -> tuple[Measures, Measur
     support, squares = tally.truth.dense(len(labels))
     shares, occurs = support / support.sum(), support > 0
     sizes, size = ratio(support**2, squares), support.sum() ** 2 / squares.sum()
-    macro_size = occurs.sum() ** 2 / (1 / sizes[occurs]).sum()
     pooled = ScoreTable(
         Side.union(table.positives for table in tables),
         Side.union(table.negatives for table in tables),
@@ -125,18 +126,21 @@ def multiclass_ranking(tally: Tally, keep_steps: bool) -> tuple[Measures, Measur
         chance = 0.5 if key == "roc_auc" else 1 / len(labels)
         of_all = _average([micro], np.ones(1), size * SIZE_CAP)
         averages[f"{key}_micro"] = replace(of_all, baseline=chance, like=f"{key}_macro")
-        for how, weights, most in (("macro", occurs / occurs.sum(), macro_size), ("weighted", shares, size)):
-            values = np.nan_to_num(per_class[key].value)
-            # The weights of a weighted average are drawn with the sample too.
-            drawn = dot(shares, (values - dot(shares, values)) ** 2) / size if how == "weighted" else 0.0
+        # The weights of a weighted average are drawn with the sample too.
+        values = np.nan_to_num(per_class[key].value)
+        drawn = dot(shares, (values - dot(shares, values)) ** 2) / size
+        for how, weights, measure in (
+            ("macro", occurs / occurs.sum(), _by_votes(areas, sizes, occurs)),
+            ("weighted", shares, _average(areas, shares, size * SIZE_CAP, drawn)),
+        ):
             averages[f"{key}_{how}"] = replace(
-                _average(areas, weights, most * SIZE_CAP, drawn),
+                measure,
                 baseline=dot(weights, baselines),
                 influence=partial(_averaged_influence, areas, weights),
             )
     if tally.detail.pairs:
         true_classes = np.flatnonzero(occurs).tolist()
-        averages["roc_auc_ovo"] = _one_against_one(tally, true_classes, macro_size * SIZE_CAP)
+        averages["roc_auc_ovo"] = _one_against_one(tally, true_classes, sizes[occurs])
     return averages, per_class
 
 
@@ -151,7 +155,17 @@ def _average(areas: Sequence[Area], weights: Array, most: float, more_variance: 
     return Measure(value, math.nan, AVERAGED_METHOD, wilson_bounds(value, size, bias))
 
 
-def _one_against_one(tally: Tally, labels: list[int], most: float) -> Measure:
+def _by_votes(areas: Sequence[Area], sizes: Array, counted: Array) -> Measure:
+    parts = []
+    for tier in tiers_of(sizes, counted):
+        part = _average(areas, tier / tier.sum(), SIZE_CAP * tier.sum() ** 2 / (1 / sizes[tier]).sum())
+        assert part.bounds
+        parts.append((tier.sum() / counted.sum(), part.value, part.bounds))
+    value = min(sum(weight * value for weight, value, _ in parts), 1.0)
+    return Measure(value, math.nan, AVERAGED_METHOD, combined_bounds(parts, np.eye(len(parts))), voters=sizes[counted])
+
+
+def _one_against_one(tally: Tally, labels: list[int], sizes: Array) -> Measure:
     """Hand and Till's average: that of each class's mean ROC-AUC against one rival at a time."""
     if len(labels) < 2:
         return Measure(math.nan, 0.5)
@@ -166,4 +180,4 @@ def _one_against_one(tally: Tally, labels: list[int], most: float) -> Measure:
         areas.append(
             Area(value / rivals, dot(ranking.squares, of_positives**2) / rivals**2, negative_variance / rivals**2)
         )
-    return replace(_average(areas, np.full(len(labels), 1 / len(labels)), most), baseline=0.5, like="roc_auc_macro")
+    return replace(_by_votes(areas, sizes, np.ones(len(labels), bool)), baseline=0.5, like="roc_auc_macro")

@@ -1,9 +1,13 @@
 """Counts, weights, dates, slices and splits."""
 
+from collections import Counter
+
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 
+from reportgen.load import source
 from tests.load.support import read, refusal, says
 
 
@@ -135,3 +139,32 @@ def test_lists_group_nothing(option):
 
 def test_every_row_needs_a_cluster():
     assert says(refusal(beside(user=["a", "b", ""]), cluster="user"), "row 3", "--cluster")
+
+
+@pytest.mark.parametrize("first", [1_000_000, 20_260_101, 2**52])
+def test_large_numbers_are_banded_as_small_ones_are(first):
+    groups = read(beside(store=[first + at for at in range(50)]), slice="store").groups
+    assert [groups.count(name) for name in dict.fromkeys(groups)] == [10] * 5
+    assert groups[10] == f"{first + 10} to under {first + 20}"
+
+
+def test_bands_of_more_numbers_than_are_kept_hardly_move(monkeypatch):
+    monkeypatch.setattr(source, "chunk_rows", lambda values_per_row: 30_000)
+    values = 1e9 + np.random.default_rng(0).lognormal(size=100_000)
+    first, second = (Counter(read(beside(x=order), slice="x").groups) for order in (values, np.sort(values)))
+    assert first == second and list(first.values()) == pytest.approx([20_000] * 5, abs=50)
+
+
+@pytest.mark.parametrize("stray", ["1970-01-01", "9999-12-31", "0001-01-01", "2019-05-05", "2031-01-01"])
+def test_a_stray_date_is_in_no_period_and_stretches_none(stray):
+    days = list(pd.date_range("2024-01-01", periods=182).strftime("%Y-%m-%d"))
+    assert read(beside(day=[*days, stray]), time="day").groups == [*read(beside(day=days), time="day").groups, None]
+
+
+def test_a_placeholder_date_is_a_stray_however_common():
+    assert read(beside(day=["1970-01-01"] * 9 + ISO), time="day").groups == [None] * 9 + ISO
+
+
+def test_strays_go_by_counts_and_not_by_lines():
+    data = beside(day=[*ISO, "2021-01-01"], n=[100, 100, 100, 1])
+    assert read(data, time="day", count="n").groups == [*ISO, None]

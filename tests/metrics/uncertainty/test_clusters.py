@@ -33,7 +33,7 @@ def test_more_clusters_than_buckets_and_more_classes_than_are_kept_apart():
     data = multiclass(3000, 31)
     data = {"y_true": data["y_true"], "y_pred": data["y_score"].argmax(axis=1)}
     single, clustered = evaluated(data), evaluated(copied(data, 3), cluster="user")
-    assert clustered.data.clusters_pooled
+    assert clustered.data.clusters.pooled
     assert widths(clustered.model.metrics) == pytest.approx(widths(single.model.metrics), rel=0.1)
     assert widths(clustered.model.per_class[7].metrics) == pytest.approx(widths(single.model.per_class[7].metrics), 0.1)
 
@@ -44,7 +44,7 @@ def test_a_rate_gets_the_sandwich_variance_and_a_t_quantile():
     result = evaluated(data | {"user": np.repeat(np.arange(12), 2)}, count="n", cluster="user")
     size = 0.25 / stats.sem(right / 10) ** 2
     t = stats.t.ppf(0.975, 11)
-    assert result.data.clusters == 12
+    assert result.data.clusters.count == 12
     assert result.model.metrics["recall"].high == pytest.approx(0.5 + t / (2 * np.sqrt(size + t**2)))
 
 
@@ -62,8 +62,22 @@ def test_with_no_errors_each_cluster_counts_as_one_case():
 
 
 def test_a_few_clusters_that_hold_the_variance_leave_fewer_degrees_of_freedom():
-    even, lopsided, alone = (Spread(1, np.append(np.ones(large), np.zeros(100 - large))) for large in (100, 10, 1))
-    assert [one.freedom(100) for one in (even, lopsided, alone)] == pytest.approx([99, 2 / 0.09, 10])
+    spreads = (Spread(1, 1, np.append(np.ones(large), np.zeros(100 - large)), np.ones(100)) for large in (100, 10, 1))
+    assert [one.freedom for one in spreads] == pytest.approx([99, 2 / 0.09, 10])
+
+
+def test_uneven_clusters_get_the_jackknife_and_count_as_fewer():
+    random = np.random.default_rng(0)
+    sizes = np.append(390, np.full(39, 10))
+    right = random.binomial(sizes, random.uniform(0.5, 1, 40))
+    data = {"y_true": [1, 1] * 40, "y_pred": [1, 0] * 40, "n": np.ravel([right, sizes - right], "F")}
+    result = evaluated(data | {"user": np.repeat(np.arange(40), 2)}, count="n", cluster="user")
+    assert (result.data.clusters.count, result.data.clusters.effective) == (40, pytest.approx(3.9))
+    assert result.has("few_clusters")
+    share, without = right.sum() / sizes.sum(), (right.sum() - right) / (sizes.sum() - sizes)
+    size = share * (1 - share) / (39 / 40 * ((without - share) ** 2).sum())
+    bound, t = result.model.metrics["recall"].low, stats.t.ppf(0.975, 2.9)
+    assert (share - bound) ** 2 == pytest.approx(t**2 * bound * (1 - bound) / size, rel=1e-3)
 
 
 def test_copies_settle_no_comparison():

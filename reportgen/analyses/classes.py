@@ -1,0 +1,35 @@
+"""Is some class found less often than the others?"""
+
+import numpy as np
+
+from reportgen.arrays import ratio
+from reportgen.metrics.confusion.binary import class_tables
+from reportgen.metrics.measurement import Measurement
+from reportgen.metrics.uncertainty.intervals import proportion_size, wilson
+from reportgen.result import Lag
+
+FALSE_ALARMS = 0.02
+
+
+def class_lags(measured: Measurement) -> list[Lag | None]:
+    """Each class against the rows of the others, since it may be most of the whole."""
+    tally = measured.tally
+    if tally.confusion is None:
+        return [None] * tally.task.size
+    mass, squares = class_tables(tally.confusion, tally.task.size)
+    own = np.array([mass.tp, mass.fn, squares.tp, squares.fn])
+    level = 1 - 2 * FALSE_ALARMS / np.count_nonzero(tally.cases)
+    inflation = measured.inflation.get("recall[]", 1.0)
+    ends = []
+    for sums, inflated in (
+        (own, inflation),
+        (
+            np.maximum(own.sum(axis=1, keepdims=True) - own, 0),
+            np.maximum(inflation, measured.inflation.get("accuracy", 1)),
+        ),
+    ):
+        recall = ratio(sums[0], sums[0] + sums[1])
+        ends.append((recall, *wilson(recall, proportion_size(*sums) / inflated, level)))
+    (recall, _, high), (others, low, _) = ends
+    clear = others - recall > np.hypot(high - recall, others - low)
+    return [Lag(float(others[at]), float(high[at])) if lags else None for at, lags in enumerate(clear)]

@@ -1,0 +1,48 @@
+"""Whether there are enough rows behind a figure to judge it. Each metric has its own denominator."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from reportgen.arrays import Array, ratio
+from reportgen.metrics.catalogue import FEWEST_ROWS, Denominator, metric
+from reportgen.metrics.confusion.binary import class_tables
+from reportgen.metrics.formulas import Table
+from reportgen.tally.tally import Tally
+
+
+def judged_for_classes(tally: Tally, keys: Collection[str]) -> list[frozenset[str]]:
+    """For each class against the rest, those of the metrics that it has enough rows for."""
+    rows = rows_behind(_rows_in_cells(tally))
+    enough = {key: rows[metric(key).over] >= FEWEST_ROWS - 1e-6 for key in keys}
+    return [frozenset(key for key in keys if enough[key][label]) for label in range(tally.task.size)]
+
+
+def judged(tally: Tally, keys: Collection[str]) -> frozenset[str]:
+    if tally.task.is_binary:
+        return judged_for_classes(tally, keys)[1]
+    return frozenset(keys if tally.rows >= FEWEST_ROWS else ())
+
+
+def rows_behind(cells: Table) -> dict[Denominator, Array]:
+    """From the rows in each cell."""
+    true, other = cells.tp + cells.fn, cells.tn + cells.fp
+    # A class that is never predicted has no precision however many rows it has, and that is a failure.
+    return {
+        Denominator.ALL: true + other,
+        Denominator.POSITIVES: true,
+        Denominator.NEGATIVES: other,
+        Denominator.SMALLER_CLASS: np.minimum(true, other),
+        Denominator.FLAGGED: np.where(cells.tp + cells.fp > 0, cells.tp + cells.fp, true),
+        Denominator.CLEARED: np.where(cells.tn + cells.fn > 0, cells.tn + cells.fn, other),
+        Denominator.TRUE_OR_FLAGGED: true + cells.fp,
+    }
+
+
+def _rows_in_cells(tally: Tally) -> Table:
+    """Effective rows for the flagged cells, and the classes' remaining rows for the others."""
+    fp = tp = np.zeros(tally.task.size)
+    if tally.confusion:
+        mass, squares = class_tables(tally.confusion, tally.task.size)
+        fp, tp = (np.fmax(ratio(mass[cell] ** 2, squares[cell]), 0).round(6) for cell in (1, 3))
+    return Table(tally.rows - tally.cases - fp, fp, tally.cases - tp, tp)

@@ -1,0 +1,49 @@
+"""A pass for inputs that need a grid: a sample of all rows holds next to none of a rare class."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import pyarrow as pa
+
+from reportgen.arrays import Array
+from reportgen.load.engine import Scan
+from reportgen.load.plan import Plan
+from reportgen.load.settle import Settled
+from reportgen.load.survey import Sample
+from reportgen.tally.scopes import GRID_CELLS, is_exact
+
+RARE_SHARE = 0.05
+FEWEST_SAMPLED = 32
+
+
+@dataclass
+class RareScores:
+    samples: list[list[Sample]]
+    """For each model and each true class, of the scores that rank its rows."""
+
+    def merge(self, other: Self) -> None:
+        for mine, theirs in zip(self.samples, other.samples, strict=True):
+            for sample, more in zip(mine, theirs, strict=True):
+                sample.merge(more)
+
+    @property
+    def by_model(self) -> list[list[Array]]:
+        return [[one.values for one in samples] for samples in self.samples]
+
+
+def rare_scores_scan(settled: Settled) -> Scan[RareScores] | None:
+    plan = settled.plan.reading(())
+    if settled.rarest_share >= RARE_SHARE or is_exact(settled) or not any(model.scores for model in plan.models):
+        return None
+    return Scan(partial(_sample, plan), plan.columns, "Finding the rare rows")
+
+
+def _sample(plan: Plan, table: pa.Table) -> RareScores:
+    batch, classes = plan.decode(table), plan.task.size
+    size, samples = max(GRID_CELLS // 4 // classes, FEWEST_SAMPLED), []
+    for rows in map(batch.rows.of_models, range(len(plan.models))):
+        scores = rows.models[0].scores
+        lines = () if scores is None else [scores] * classes if scores.ndim == 1 else scores
+        samples.append([Sample.of(line[rows.truth == label], size) for label, line in enumerate(lines)])
+    return RareScores(samples)
