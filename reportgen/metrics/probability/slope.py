@@ -119,7 +119,9 @@ def slope_measure(table: ScoreTable) -> Measure:
 
     def bounds(level: float, inflation: float) -> Bounds:
         reach = z_of(level) * math.sqrt(variance * inflation)
-        return line[1] - reach, line[1] + reach
+        # A fit to few clusters is too steep on average, so the bound nearer to 0 moves out.
+        steepening = (1 - 1 / inflation) * reach**2 / (2 * max(abs(line[1]), reach))
+        return line[1] - reach - steepening * (line[1] > 0), line[1] + reach + steepening * (line[1] < 0)
 
     def influence(rows: Rows) -> Iterator[Array]:
         scores = rows.models[0].scores

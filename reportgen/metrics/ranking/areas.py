@@ -1,7 +1,7 @@
 """ROC-AUC, average precision and KS of one score table, with each row's influence on the first two."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,6 +20,8 @@ class Area:
     """The positives' distinct scores and their ends; the influence of a positive at each, of a negative tied with
     each, and of a negative just below each (and one more, above all)."""
     bias: float = 0.0
+    unseen: float = 0.0
+    """What one more negative at the top would cost, by as much as it outweighs a positive. The variance misses it."""
 
     @property
     def variance(self) -> float:
@@ -96,7 +98,11 @@ class Ranking:
         lowers = running_total(share * precision) / -self._positives
         # Each positive counts in the precision at its own score, which a new row would not.
         bias = dot(self.squares / flagged, 1 - precision) / self._positives
-        return self._area(value, (precision - value + raises) / self._positives, lowers[1:], lowers, bias)
+        area = self._area(value, (precision - value + raises) / self._positives, lowers[1:], lowers, bias)
+        heavier = self._negatives / self.sizes[1] - self._positives / self.sizes[0] if self._negatives else 0
+        if heavier <= 0:
+            return area
+        return replace(area, unseen=dot(self._mass, precision * heavier / (flagged + heavier)) / self._positives)
 
     def ks(self) -> float:
         if not (self._positives and self._negatives):

@@ -45,6 +45,10 @@ def _against_the_rest(
     def bounds(level: float, inflation: Any) -> Bounds:
         return auc_bounds(auc, variance * inflation, positives / inflation, negatives / inflation, level)
 
+    def precision_bounds(level: float, inflation: Any) -> Bounds:
+        low, high = wilson_bounds(precision, size)(level, inflation)
+        return np.maximum(precision - np.hypot(precision - low, gather(area.unseen for area in precisions)), 0), high
+
     return {
         "roc_auc": Measure(
             auc,
@@ -59,7 +63,7 @@ def _against_the_rest(
             precision,
             prevalence,
             AP_METHOD,
-            wilson_bounds(precision, size),
+            precision_bounds,
             influence=partial(_class_influence, precisions, labels),
             like="average_precision_macro",
             voters=np.array([positives]),
