@@ -1,7 +1,7 @@
 """The stages in order, and the passes over the input. Plots and documents are made from the result."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -13,27 +13,29 @@ import pyarrow as pa
 from reportgen.analyses.assessment import assess, describe_data, last_scan, measure_scopes
 from reportgen.analyses.comparison.models import among_rivals
 from reportgen.analyses.groups.listing import wanted_scopes
-from reportgen.analyses.groups.search import Aim, Search, search_groups
+from reportgen.analyses.groups.search import Aim, Pass, Search, search_groups, unfit_slices
 from reportgen.analyses.history import since
 from reportgen.analyses.influences import Spreads
 from reportgen.analyses.performance import growth_to_halve
+from reportgen.analyses.unapplied import sizings
 from reportgen.archive.earlier import read_report
 from reportgen.background import in_background
 from reportgen.engines.local import LocalEngine, Progress
 from reportgen.errors import InputError, quote
 from reportgen.guidance.asked import check_purpose, purpose_of
+from reportgen.guidance.checks import checks
 from reportgen.guidance.findings import find
 from reportgen.guidance.headlines import headlines
 from reportgen.guidance.lead import choose_lead, intended_lead
 from reportgen.guidance.requirements import check_rules, judge
-from reportgen.guidance.rules import parse_rule, sliced_by, with_slice
+from reportgen.guidance.rules import parse_rule, required_metrics, sliced_by, with_slice
 from reportgen.load.engine import Engine, Partial
 from reportgen.load.formats import open_source
 from reportgen.load.plan.plan import Plan
 from reportgen.load.settle import check_ids, settle
+from reportgen.metrics.measurement import offered
 from reportgen.metrics.probability.ece import ECE_EDGES
 from reportgen.options import Options
-from reportgen.purpose import Purpose
 from reportgen.result import Data, Provenance, Result
 from reportgen.rows import Batch
 from reportgen.tally.counts import Counts, groups_scan, main_scan, shared_rows_scan
@@ -44,6 +46,7 @@ from reportgen.version import __version__
 
 def run(source: Any, options: Options, progress: Progress | None = None) -> Result:
     purpose, rules = purpose_of(options), [parse_rule(text, options) for text in options.require]
+    purpose = replace(purpose, required=required_metrics(rules))
     earlier, created = [read_report(path) for path in options.previous], _now()
 
     with ExitStack() as cleanup:
@@ -51,25 +54,30 @@ def run(source: Any, options: Options, progress: Progress | None = None) -> Resu
         digest = in_background(engine.sha256)
         rules = [with_slice(rule, engine.columns) for rule in rules]
         settled = settle(engine, others, options, ruled=sliced_by(rules))
-        check_purpose(settled.plan, options)
+        plan = settled.plan
+        check_purpose(plan, options)
         check_rules(rules, settled)
         rare = rare_scores_scan(settled)
         scopes = plan_scopes(settled, ECE_EDGES, rare.on(engine).by_model if rare else ())
         counts = _count(engine, scopes, options.examples)
-        data = describe_data(engine.name, settled, counts, check_ids(engine, settled.plan))
-        searches = _search(engine, settled.plan, counts, data, purpose)
+        data = describe_data(engine.name, settled, counts, check_ids(engine, settled))
+        tallies = [counts.tallies[Scope(model)] for model in range(len(plan.models))]
+        intended = intended_lead(data, offered(tallies[0], purpose), purpose)
+        aim = Aim(purpose, intended.metric, not intended.provisional)
+        searches = [search_groups(_passes(engine, plan), plan, at, tally, aim) for at, tally in enumerate(tallies)]
         counts = _with_found_groups(engine, scopes, counts, searches, settled.rows)
         measured = measure_scopes(scopes, counts, purpose)
         scan = last_scan(scopes, counts, measured)
-        found = assess(settled, counts, measured, scan.on(engine) if scan else Spreads({}, {}), searches)
+        found = assess(settled, counts, measured, scan.on(engine) if scan else Spreads({}, {}), searches, aim.lead)
+        sized = {one: groups_scan(one.scopes).on(engine).finish() for one in sizings(scopes, data.reading)}
         stated = replace(options, metric=purpose.metric).stated()
         provenance = Provenance(digest.result(), __version__, created, stated)
 
     model, scores = found.models[0], found.first.tally.followed_table
-    lead = choose_lead(data, model.metrics, purpose)
+    lead = choose_lead(data, model.metrics, purpose, model.threshold is not None and options.threshold is None)
     result = Result(
         purpose=purpose,
-        data=replace(data, clusters=found.clusters),
+        data=replace(_without_unfit(data, plan, searches[0].unfit), clusters=found.clusters),
         models=found.models,
         evidence=found.evidence,
         lead=replace(lead, growth=growth_to_halve(found.first, lead.metric)),
@@ -79,10 +87,13 @@ def run(source: Any, options: Options, progress: Progress | None = None) -> Resu
         timeline=found.timeline,
         training=found.training,
         examples=counts.errors.examples(data.classes) if counts.errors else (),
+        unapplied=tuple(one.outcome(its, purpose, lead.metric) for one, its in sized.items()),
+        slices_tested=searches[0].slices.tested,
     )
     result = replace(result, previous=tuple(since(one, result, scores) for one in earlier))
     result = replace(result, findings=find(result), requirements=tuple(judge(rule, result) for rule in rules))
-    return replace(result, headlines=headlines(result))
+    result = replace(result, headlines=headlines(result))
+    return replace(result, checks=checks(result))
 
 
 def _count(engine: Engine, scopes: Scopes, examples: int) -> Counts:
@@ -92,16 +103,16 @@ def _count(engine: Engine, scopes: Scopes, examples: int) -> Counts:
     return counts.finish()
 
 
-def _search(engine: Engine, plan: Plan, counts: Counts, data: Data, purpose: Purpose) -> list[Search]:
+def _passes(engine: Engine, plan: Plan) -> Pass:
     def run_pass(count: Callable[[Batch], Partial], groupings: Iterable[int]) -> Partial:
         reading = plan.reading(groupings)
         return engine.fold(partial(_decoded, reading, count), reading.columns, "Searching groups")
 
-    tallies = [counts.tallies[Scope(model)] for model in range(len(plan.models))]
-    available = ["accuracy"] * bool(tallies[0].confusion) + ["roc_auc"] * (data.is_binary and bool(tallies[0].tables))
-    lead = intended_lead(data, available, purpose)
-    aim = Aim(purpose, lead.metric, not lead.provisional)
-    return [search_groups(run_pass, plan, model, tally, aim) for model, tally in enumerate(tallies)]
+    return run_pass
+
+
+def _without_unfit(data: Data, plan: Plan, unfit: Mapping[int, str]) -> Data:
+    return replace(data, reading=data.reading.leaving({plan.groupings[at].column: why for at, why in unfit.items()}))
 
 
 def _decoded(plan: Plan, count: Callable[[Batch], Partial], table: pa.Table) -> Partial:
@@ -121,9 +132,11 @@ def inspect(source: Any, options: Options, progress: Progress | None = None) -> 
         engine, others = _open(source, options, cleanup, progress)
         rules = [with_slice(parse_rule(text, options), engine.columns) for text in options.require]
         settled = settle(engine, others, options, ruled=sliced_by(rules))
-        counts = _count(engine, plan_scopes(settled, []).without_detail(), 0)
-        data = describe_data(engine.name, settled, counts, check_ids(engine, settled.plan))
-    return data, settled.plan.models[0].threshold
+        plan = settled.plan
+        counts = _count(engine, plan_scopes(settled, ECE_EDGES).without_groups(), 0)
+        data = describe_data(engine.name, settled, counts, check_ids(engine, settled))
+        unfit = unfit_slices(_passes(engine, plan), plan, counts.tallies[Scope(0)])
+    return _without_unfit(data, plan, unfit), plan.models[0].threshold
 
 
 def _open(source: Any, options: Options, cleanup: ExitStack, progress: Progress | None) -> tuple[Engine, list[Engine]]:

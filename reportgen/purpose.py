@@ -19,6 +19,8 @@ class Purpose:
     top_share: float | None = None
     betas: tuple[float, ...] = USUAL_BETAS
     level: float = USUAL_LEVEL
+    required: tuple[str, ...] = ()
+    """The metrics that rules test."""
 
     @property
     def has_limits(self) -> bool:

@@ -92,6 +92,7 @@ def assess(
     independent: dict[Scope, Measurement],
     spreads: Spreads,
     searches: Sequence[Search],
+    lead: str,
 ) -> Assessment:
     plan, everyone = settled.plan, range(len(settled.plan.models))
     measured = {scope: replace(one, inflation=inflations(spreads, scope, one)) for scope, one in independent.items()}
@@ -119,12 +120,12 @@ def assess(
         disparities=disparities(models[0].slices, [one.column for one in plan.slices if not one.discovered]),
         timeline=groups[0].timeline,
         training=training(plan, trained, models[0]) if trained else None,
-        clusters=_clustering(plan, spreads.of_rows(Scope(0))),
+        clusters=_clustering(plan, spreads.of_rows(Scope(0)), whole[0].inflation.get(lead, 1.0)),
         first=whole[0],
     )
 
 
-def _clustering(plan: Plan, spread: Spread | None) -> Clustering | None:
+def _clustering(plan: Plan, spread: Spread | None, inflation: float) -> Clustering | None:
     if plan.clusters is None or spread is None:
         return None
-    return Clustering(spread.clusters, spread.effective_clusters, pooled=plan.clusters.codes is None)
+    return Clustering(spread.clusters, spread.effective_clusters, plan.clusters.codes is None, float(inflation))

@@ -32,7 +32,7 @@ def gather_evidence(everyone: list[Measurement], result: ModelResult, faults: tu
     if now is None and tally.confusion:
         now = curves.equivalent_threshold(table, tally.confusion.dense(4)[0])
     marked = {} if now is None else {now: "now"}
-    if result.recommended and result.recommended.shown is not None:
+    if result.recommended and result.recommended.shown is not None and (result.metrics["roc_auc"].low or 0) > 0.5:
         marked[result.recommended.shown] = "recommended"
     span = min(span[0], *marked, span[0]), max(span[1], *marked, span[1])
     swept = np.unique(np.append(np.linspace(*span, 101).round(15), list(marked)))

@@ -1,10 +1,12 @@
 """The result as JSON. docs/result.schema.json describes it; a field that has been released never changes."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from reportgen.result import Difference, Group, Metrics, ModelResult, Previous, Recommended, Result
+from reportgen.result import Difference, Group, Metrics, ModelResult, Previous, Reading, Recommended, Result
 from reportgen.version import SCHEMA_VERSION
 
 LARGEST_EMBEDDED = 450_000
@@ -49,6 +51,7 @@ def _group(group: Group) -> Json:
         "confusion": _matrix(group.confusion),
         "metrics": _metrics(group.metrics),
         "flagged": group.gap is not None,
+        "hard": group.hardship is not None,
         "explained_by": group.explained_by,
         "roc_auc_error_bound": group.error_bound,
     }
@@ -82,6 +85,14 @@ def _model(model: ModelResult) -> Json:
     }
 
 
+def _columns(reading: Reading) -> Json:
+    by_role: dict[str, list[str]] = defaultdict(list)
+    for one in reading.choices:
+        by_role[one.role] += one.columns
+    several = ("compare", "slice", "feature")
+    return {role: names if role in several or len(names) > 1 else names[0] for role, names in by_role.items()}
+
+
 def _previous(previous: Previous) -> Json:
     metrics = {}
     for key, before in previous.metrics.items():
@@ -96,20 +107,36 @@ def _previous(previous: Previous) -> Json:
     return {"name": previous.name, "created": previous.created, "same_rows": previous.same_rows, "metrics": metrics}
 
 
-def to_document(result: Result, lead_reason: str, messages: Sequence[str]) -> Json:
+@dataclass(frozen=True)
+class Words:
+    """The sentences that the JSON carries, each list in the order of the result's."""
+
+    verdict: str
+    lead: str
+    findings: Sequence[str]
+    checks: Sequence[str]
+    discovered: Sequence[str]
+
+
+def to_document(result: Result, words: Words) -> Json:
     data, quantiles = result.data, result.evidence.score_quantiles
-    several = ("compare", "slice", "feature")
     return {
         "schema_version": SCHEMA_VERSION,
         "task": data.task.kind.value,
         "rows": {"read": data.read, "used": data.used, "excluded": dict(data.excluded)},
         "classes": list(data.classes),
         "positive": data.positive,
-        "columns": {
-            one.role: list(one.columns) if one.role in several or len(one.columns) > 1 else one.columns[0]
-            for one in data.reading.choices
-        },
-        "lead": {"metric": result.lead.metric, "provisional": result.lead.provisional, "reason": lead_reason},
+        "columns": _columns(data.reading),
+        "discovered": [
+            {"column": one.column, "role": one.role, "reason": reason}
+            for one, reason in zip(data.reading.discovered, words.discovered, strict=True)
+        ],
+        "verdict": {"text": words.verdict, "led_by": result.led_by},
+        "checks": [
+            {"name": one.name, "status": one.status, "reason": reason}
+            for one, reason in zip(result.checks, words.checks, strict=True)
+        ],
+        "lead": {"metric": result.lead.metric, "provisional": result.lead.provisional, "reason": words.lead},
         "models": list(map(_model, result.models)),
         "comparisons": [
             {
@@ -127,7 +154,7 @@ def to_document(result: Result, lead_reason: str, messages: Sequence[str]) -> Js
         "previous": list(map(_previous, result.previous)),
         "findings": [
             {"code": finding.code, "severity": finding.severity, "message": message}
-            for finding, message in zip(result.findings, messages, strict=True)
+            for finding, message in zip(result.findings, words.findings, strict=True)
         ],
         "requirements": [
             {
@@ -184,6 +211,7 @@ def _ever_shorter(document: Json) -> Iterator[Json]:
     document |= {
         "models": [first | {"confusion": None, "top_errors": []}],
         "columns": {},
+        "discovered": [],
         "comparisons": [],
         "previous": [],
         "requirements": [one | {"skipped": []} for one in document["requirements"]],

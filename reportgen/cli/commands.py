@@ -50,7 +50,10 @@ def _reportgen(
 
 def _parameter(name: str) -> inspect.Parameter:
     spec = SPECS[name]
-    names = [flag(name), *({"output": ["-o"], "quiet": ["-q"]}.get(name, []))]
+    names = [
+        "--discover/--no-discover" if name == "discover" else flag(name),
+        *({"output": ["-o"], "quiet": ["-q"]}.get(name, [])),
+    ]
     choices = f" One of: {', '.join(spec.choices)}." if spec.choices else ""
     option = typer.Option(*names, metavar=spec.metavar or None, help=spec.help + choices + " Repeats." * spec.many)
     plain: Any = str if spec.kind is Path else spec.kind

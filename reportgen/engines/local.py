@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from typing import Self, TypeVar
@@ -91,6 +91,10 @@ class LocalEngine:
         tables = [table for _, table in self._map(convert, columns)]
         return pa.concat_tables(tables, promote_options="permissive")
 
+    def drop(self, columns: Collection[str]) -> None:
+        self._source, self._kept = _Narrowed(self._source, columns), []
+        self.columns = self._source.columns
+
     def join(self, other: Self, renamed: dict[str, str], keys: tuple[str, str] | None) -> int:
         theirs = other._collect(lambda table: table.select(list(renamed)), list(renamed))
         theirs = theirs.rename_columns(list(renamed.values()))
@@ -122,6 +126,15 @@ class LocalEngine:
         codes, train = encoded.indices.to_numpy(), marked["train"].to_numpy() == 1
         evaluated, trained = (np.bincount(codes[rows], minlength=len(encoded.dictionary)) for rows in (~train, train))
         return IdCheck(int((evaluated > 1).sum()), int(((evaluated > 0) & (trained > 0)).sum()))
+
+
+class _Narrowed(Source):
+    def __init__(self, source: Source, dropped: Collection[str]) -> None:
+        self._source, self.name, self.kept_bytes = source, source.name, source.kept_bytes
+        self.columns = [column for column in source.columns if column not in dropped]
+
+    def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
+        return self._source.chunks(columns)
 
 
 class _Widened(Source):

@@ -5,7 +5,7 @@ import pickle
 import re
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import groupby
@@ -123,6 +123,11 @@ class SparkEngine:
         if total is None:
             raise no_rows(self.name)
         return total
+
+    def drop(self, columns: Collection[str]) -> None:
+        kept = {f"c{at}": name for at, name in enumerate(self.columns) if name not in columns}
+        self._frame = self._frame.select(*kept).toDF(*(f"c{at}" for at in range(len(kept))))
+        self.columns = list(kept.values())
 
     def join(self, other: Self, renamed: dict[str, str], keys: tuple[str, str] | None) -> int:
         if keys is None:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from reportgen.guidance.findings.rule import first_value
+from reportgen.guidance.findings.rule import first_value, has_skill, is_only_a_ranking
 from reportgen.guidance.lead import RARE_POSITIVES
-from reportgen.metrics.catalogue import sign
+from reportgen.metrics.catalogue import Family, metric, sign
 from reportgen.result import Gap, Headlines, ModelResult, Result
 
 EVEN_ERRORS = 0.1
@@ -21,6 +21,12 @@ FEW_POSITIVES, FEWER_POSITIVES = 0.2, 0.15
 MANY_CLASSES = 5
 WIDE = 0.1
 """For a gap or an interval, on a scale from 0 to 1."""
+HALF = 0.5
+_LEAVE_THE_FIGURES = (
+    *("weak_slice", "changes_over_time", "weak_class", "miscalibrated", "train_test_gap", "rows_not_independent"),
+    *("intervals_approximate", "few_clusters", "averages_disagree", "threshold_costly", "previous_differs"),
+)
+"""Warnings of two sentences, after which the verdict can still say how the model does overall."""
 
 
 def headlines(result: Result) -> Headlines:
@@ -31,6 +37,7 @@ def headlines(result: Result) -> Headlines:
         threshold=_threshold(result),
         targeting=_targeting(result),
         calibration=_calibration(result),
+        merit=_merit(result),
         distrust=_distrust(result),
         remarks=frozenset(code for code, applies in _remarks(result) if applies),
     )
@@ -83,6 +90,8 @@ def _ranking(result: Result) -> str | None:
 
 def _threshold(result: Result) -> str:
     advice = result.model.recommended
+    if result.evidence.sweep and not has_skill(result):
+        return "no_skill"
     if advice is None:
         return "infeasible" if result.has("constraint_infeasible") else "open"
     saves_little = advice.saving is not None and not result.has("threshold_costly") and advice.origin != "constraint"
@@ -109,8 +118,31 @@ def _calibration(result: Result) -> str | None:
     return "close" if ece.value > ece.noise else "sound"
 
 
+def _merit(result: Result) -> str | None:
+    """How the model does, in the terms of its purpose."""
+    model, data, record = result.model, result.data, metric(result.lead.metric)
+    if result.passed and result.worst and result.worst.code not in _LEAVE_THE_FIGURES:
+        return None
+    if record.family is Family.PROBABILITIES and result.evidence.calibration and all(data.cases):
+        return "probabilities"
+    if not data.is_binary:
+        return "classes"
+    if result.purpose.costs and model.outcomes and model.metrics["expected_cost"].baseline:
+        return "costs"
+    if first_value(result, "precision_at_top") is not None:
+        return "top_share"
+    if model.recommended and model.recommended.outcomes.flagged and result.purpose.has_limits:
+        return "at_advice"
+    ranks = record.family is Family.RANKING and (result.has_default_threshold or not result.lead.provisional)
+    if model.outcomes and not (ranks and all(data.cases) and model.wrong):
+        return "decisions"
+    return "top_of_list" if record.key == "average_precision" and result.evidence.deciles else "ranking"
+
+
 def _distrust(result: Result) -> str | None:
     model, data, lead = result.model, result.data, result.lead.metric
+    if result.has("no_better_than_trivial") and not result.has("accuracy_misleading"):
+        return None
     if result.has("accuracy_misleading"):
         return "accuracy"
     if result.has("averages_disagree") and _averages(result) == "micro_higher" and lead != "accuracy":
@@ -120,7 +152,8 @@ def _distrust(result: Result) -> str | None:
     if model.wrong == 0:
         return "perfection"
     if data.is_binary:
-        return "precision" if first_value(result, "precision") is not None and all(data.cases) else None
+        shown = "precision" in result.lead.companions and not lead.startswith("precision")
+        return "precision" if shown and first_value(result, "precision") and all(data.cases) else None
     gaps = [one.lag.others - (one.metrics["recall"].value or 0) for one in model.per_class if one.lag]
     return "average" if max(gaps, default=0) >= RECALL_SPREAD else None
 
@@ -128,6 +161,7 @@ def _distrust(result: Result) -> str | None:
 def _remarks(result: Result) -> Iterator[tuple[str, object]]:
     model, data, evidence = result.model, result.data, result.evidence
     yield "wide_bands", any(band.high - band.low > WIDE for band in evidence.bands)
+    yield "default_misses_most", is_only_a_ranking(result) and (first_value(result, "recall") or 0) < HALF
     if data.is_binary:
         yield "rare_positives", data.shares[1] < RARE_POSITIVES
         yield "roc_hides_false_alarms", data.shares[1] < FEW_POSITIVES and model.outcomes and model.outcomes.fp

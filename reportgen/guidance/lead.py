@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from reportgen.errors import InputError, listing, quote
-from reportgen.metrics.catalogue import FEWEST_ROWS, metric
+from reportgen.metrics.catalogue import FEWEST_ROWS, Family, metric, sign
 from reportgen.purpose import Purpose
 from reportgen.result import Data, Lead, Metrics
 
@@ -40,6 +40,7 @@ _COUNTERWEIGHTS = {
     "precision_at_recall": ("average_precision",),
     "recall_at_precision": ("average_precision",),
 }
+_WITHOUT_A_THRESHOLD = ("roc_auc", "average_precision", "brier", "ks", "log_loss")
 _USUAL = (
     *("recall", "precision", "roc_auc", "f1", "average_precision"),
     *("accuracy", "balanced_accuracy", "f1_macro", "roc_auc_macro", "mcc", "gini", "ks"),
@@ -48,12 +49,12 @@ _USUAL = (
 
 def intended_lead(data: Data, available: Collection[str], purpose: Purpose) -> Lead:
     """Before the figures are known, and so with no companions."""
-    stated = _stated(data, purpose)
+    stated = _stated(data, purpose) or _required(available, purpose)
     key, why = stated or _provisional(data, available)
     return Lead(key, stated is None, why, ())
 
 
-def choose_lead(data: Data, metrics: Metrics, purpose: Purpose) -> Lead:
+def choose_lead(data: Data, metrics: Metrics, purpose: Purpose, default_threshold: bool = False) -> Lead:
     lead = intended_lead(data, metrics, purpose)
     key, why = lead.metric, lead.why
     if key not in metrics:
@@ -65,7 +66,10 @@ def choose_lead(data: Data, metrics: Metrics, purpose: Purpose) -> Lead:
         )
     rare = data.is_binary and data.shares[1] < RARE_POSITIVES
     first = ("average_precision",) if key == "roc_auc" and rare else _COUNTERWEIGHTS.get(key, ())
-    usual = (*_USUAL[:2], "average_precision", *_USUAL[2:]) if rare else _USUAL
+    usual: tuple[str, ...] = (*_USUAL[:2], "average_precision", *_USUAL[2:]) if rare else _USUAL
+    recall = metrics["recall"].value if "recall" in metrics else None
+    if default_threshold and metric(key).family is not Family.DECISIONS and (recall or 0) < 0.5:
+        usual = (*_WITHOUT_A_THRESHOLD, *usual)  # Figures at a cut that nobody chose would pass for the model's worth.
     companions = [other for other in dict.fromkeys((*first, *usual, *metrics)) if other in metrics and other != key]
     return replace(lead, companions=tuple(companions[:3]))
 
@@ -79,6 +83,13 @@ def _stated(data: Data, purpose: Purpose) -> tuple[str, str] | None:
         if getattr(purpose, name):
             return key, name
     return (_BY_GOAL[purpose.goal][not data.is_binary], purpose.goal) if purpose.goal else None
+
+
+def _required(available: Collection[str], purpose: Purpose) -> tuple[str, str] | None:
+    """With no other purpose stated, rules that all test one metric state it."""
+    if len(purpose.required) == 1 and (key := purpose.required[0]) in available and sign(key):
+        return key, "requirement"
+    return None
 
 
 def most_are_small(cases: Collection[int]) -> bool:

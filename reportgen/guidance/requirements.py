@@ -10,7 +10,7 @@ from reportgen.load.cells.values import spelling
 from reportgen.load.labels.spellings import ClassFinder
 from reportgen.load.plan import Plan
 from reportgen.load.settle import Settled
-from reportgen.metrics.catalogue import metric
+from reportgen.metrics.catalogue import Family, metric
 from reportgen.result import Difference, Estimate, Group, Requirement, Result
 
 _ROUNDING = 1e-12
@@ -91,6 +91,14 @@ def _holds(rule: Rule, value: float | None) -> bool:
     return _margin(rule, value) >= -_ROUNDING if rule.operator.endswith("=") else _margin(rule, value) > _ROUNDING
 
 
+def _section(rule: Rule, result: Result) -> str:
+    if rule.against:
+        return "history" if rule.against == "vs_previous" else "comparison"
+    if rule.where or (rule.label is not None and not result.data.is_binary):
+        return "slices" if rule.where else "classes"
+    return {Family.RANKING: "ranking", Family.PROBABILITIES: "calibration"}.get(metric(rule.metric).family, "errors")
+
+
 def judge(rule: Rule, result: Result) -> Requirement:
     subjects = _subjects(rule, result)
     judged = [subject for subject in subjects if subject.large_enough or not rule.every]
@@ -119,6 +127,8 @@ def judge(rule: Rule, result: Result) -> Requirement:
         where=worst.name if rule.every else None,
         skipped=skipped,
         within_noise=within_noise,
+        subject=worst.name,
+        section=_section(rule, result),
         end=rule.end,
         against=rule.against,
         reason="not_available" if worst.figure is None else "undefined" if value_of(worst) is None else None,

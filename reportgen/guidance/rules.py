@@ -115,3 +115,8 @@ def sliced_by(rules: Sequence[Rule]) -> dict[str, list[str]]:
         for column, value in rule.where:
             named[column].append(value)
     return named
+
+
+def required_metrics(rules: Sequence[Rule]) -> tuple[str, ...]:
+    """A rule about one class tests another figure than the metric of that name."""
+    return tuple(dict.fromkeys(rule.metric if rule.label is None else f"{rule.metric}[]" for rule in rules))

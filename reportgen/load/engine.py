@@ -1,6 +1,6 @@
 """What an engine offers: it runs a function over every chunk of a source, and adds up the results."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Generic, Protocol, Self, TypeVar
 
@@ -38,6 +38,9 @@ class Engine(Protocol):
     def fold(self, count: Callable[[pa.Table], Partial], columns: Sequence[str], title: str) -> Partial: ...
 
     def sha256(self) -> str | None: ...
+
+    def drop(self, columns: Collection[str]) -> None:
+        """Never read these columns again, nor list them."""
 
     def join(self, other: Self, renamed: dict[str, str], keys: tuple[str, str] | None) -> int:
         """Add the other's columns under new names, matched on keys or else by position. Returns its unmatched rows."""

@@ -1,7 +1,7 @@
 """From an input and its options to a plan, and the account of how the input is read."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from types import MappingProxyType
@@ -16,10 +16,11 @@ from reportgen.load.columns import probes
 from reportgen.load.columns.groups import settle_clusters, settle_slice
 from reportgen.load.columns.layout import Layout, settle_layout
 from reportgen.load.columns.periods import settle_periods
-from reportgen.load.columns.roles import with_real_names
+from reportgen.load.columns.roles import Role, drop_ignored, with_real_names
 from reportgen.load.compared import model_in_column, model_in_file
+from reportgen.load.discovery.found import discover
 from reportgen.load.engine import Engine, IdCheck
-from reportgen.load.labels.spellings import differing_by_case
+from reportgen.load.labels.spellings import Coded, differing_by_case
 from reportgen.load.plan import Model, Plan
 from reportgen.load.plan.groupings import EVALUATED, TRAIN
 from reportgen.load.survey import Survey
@@ -38,6 +39,8 @@ class Settled:
     """Of the rows, roughly, for the smallest true class."""
     unmatched: dict[str, int]
     """For each compared file, the rows that the first file lacks."""
+    id: str | None
+    """The column that is checked for repeats. Unless an option named it, the plan does not know it."""
 
 
 def settle(
@@ -50,11 +53,14 @@ def settle(
     """`ruled` are the columns that rules slice by, with the values that they name."""
     if not engine.columns:
         raise InputError(f"{engine.name} has no columns and no rows.")
-    options = with_real_names(engine, options)
-    options = replace(options, slice=tuple(dict.fromkeys((*options.slice, *ruled))))
+    drop_ignored(engine, other_files, options, ruled)
+    named = with_real_names(engine, options)
+    options = replace(named, slice=tuple(dict.fromkeys((*named.slice, *ruled))))
     _refuse_nested(engine, options)
     survey = Survey(engine, options.missing)
     layout = settle_layout(survey, options)
+    found = discover(survey, layout, _spare_columns(engine, layout, options), named)
+    layout = found.layout
     first = layout.model(options.name or "this model", options.threshold)
     _check_threshold(layout, first, options)
     models = [first, *(model_in_column(survey, layout, name, first.threshold, options) for name in options.compare)]
@@ -64,11 +70,13 @@ def settle(
     ]
     if options.time:
         groupings.append(settle_periods(survey, options.time, options.date_format, layout.split, options.count))
-    clusters = settle_clusters(survey, options.cluster, bool(options.count)) if options.cluster else None
+    clusters = found.roles.clusters
+    if options.cluster:
+        clusters = settle_clusters(survey, options.cluster, bool(options.count))
     for column in options.feature:
         if not survey.numbers(column).is_numeric or survey.numbers(column).width:
             raise InputError(f"{engine.name}, column {quote(column)} holds no numbers, which --feature needs.")
-    reading = _account(engine, layout, first, options)
+    reading = _account(engine, layout, first, options).with_discovered(found.account)
 
     unmatched = {}
     for other in other_files:
@@ -87,13 +95,13 @@ def settle(
         options.weight,
         layout.split,
         clusters,
-        tuple(groupings),
+        (*groupings, *found.roles.groupings),
         options.id,
         options.feature,
     )
     labels = survey.labels(plan.truth.column).labels or Counter[str]()
     rarest = min(labels[text] for text in layout.truth.classes if text in labels) / survey.rows
-    return Settled(plan, reading, survey.rows, samples, rarest, unmatched)
+    return Settled(plan, reading, survey.rows, samples, rarest, unmatched, options.id or found.roles.id)
 
 
 def _refuse_nested(engine: Engine, options: Options) -> None:
@@ -138,6 +146,17 @@ def _score_sample(survey: Survey, model: Model) -> Array | None:
     return np.concatenate([values, model.scores.complement(values)]) if model.scores.kind == "confidence" else values
 
 
+def _named(options: Options) -> Iterator[Choice]:
+    for name in ("count", "weight", "id", "compare", "slice", "time", "split", "cluster", "feature"):
+        if given := getattr(options, name):
+            yield Choice(name, given if isinstance(given, tuple) else (given,), "named")
+
+
+def _spare_columns(engine: Engine, layout: Layout, options: Options) -> set[str]:
+    uses: list[Role | Choice] = [*layout.roles.values(), *_named(options)]
+    return set(engine.columns).difference(*(use.columns for use in uses))
+
+
 def _account(engine: Engine, layout: Layout, model: Model, options: Options) -> Reading:
     choices = []
     for name, role in layout.roles.items():
@@ -146,13 +165,8 @@ def _account(engine: Engine, layout: Layout, model: Model, options: Options) -> 
             choices.append(
                 Choice(name, role.columns, role.why, role.convention.tool if role.convention else "", labels)
             )
-    for name in ("count", "weight", "id", "compare", "slice", "time", "split", "cluster", "feature"):
-        if given := getattr(options, name):
-            choices.append(Choice(name, given if isinstance(given, tuple) else (given,), "named"))
-    used = {column for choice in choices for column in choice.columns}
     return Reading(
-        choices=tuple(choices),
-        unused=tuple(column for column in engine.columns if column not in used),
+        choices=(*choices, *_named(options)),
         score_kind=layout.kind,
         score_kind_why=layout.why.get("score_kind"),
         positive_why=layout.why.get("positive"),
@@ -163,14 +177,14 @@ def _account(engine: Engine, layout: Layout, model: Model, options: Options) -> 
     )
 
 
-def check_ids(engine: Engine, plan: Plan) -> IdCheck | None:
-    if plan.id is None:
+def check_ids(engine: Engine, settled: Settled) -> IdCheck | None:
+    if (column := settled.id) is None:
         return None
-    return engine.check_ids(partial(_ids_of, plan), [plan.id, *([plan.split.column] if plan.split else [])])
+    split = settled.plan.split
+    return engine.check_ids(partial(_ids_of, column, split), [column, *([split.column] if split else [])])
 
 
-def _ids_of(plan: Plan, table: pa.Table) -> pa.Table:
-    ids = identifiers(column_of(table, plan.id or ""))
-    split = plan.split.read(table) if plan.split else np.full(len(table), EVALUATED)
-    marked = pa.table({"id": ids, "train": (split == TRAIN).astype(np.int64)})
-    return marked.filter(np.isin(split, (EVALUATED, TRAIN))).drop_null()
+def _ids_of(column: str, split: Coded | None, table: pa.Table) -> pa.Table:
+    parts = split.read(table) if split else np.full(len(table), EVALUATED)
+    marked = pa.table({"id": identifiers(column_of(table, column)), "train": (parts == TRAIN).astype(np.int64)})
+    return marked.filter(np.isin(parts, (EVALUATED, TRAIN))).drop_null()

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from reportgen.metrics.catalogue import catalogue
+from reportgen.metrics.catalogue import Family, catalogue
 from reportgen.metrics.confusion.binary import binary_formulas, binary_measures, class_measures
 from reportgen.metrics.confusion.multiclass import pooled_measures
 from reportgen.metrics.measure import Measure, Measures, estimates
@@ -88,3 +88,13 @@ def _multiclass(tally: Tally, purpose: Purpose, wanted: Wanted) -> tuple[Measure
 
 
 _MEASURERS = {Kind.BINARY: _binary, Kind.MULTICLASS: _multiclass}
+
+
+def offered(tally: Tally, purpose: Purpose) -> list[str]:
+    """The metrics of the kinds that this tally can serve, without working any out."""
+    serves = {
+        Family.DECISIONS: tally.confusion,
+        Family.RANKING: 1 in tally.tables,
+        Family.PROBABILITIES: tally.probability_table,
+    }
+    return [one.key for one in catalogue(tally.task.kind, purpose.betas) if serves[one.family]]

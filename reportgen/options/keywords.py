@@ -49,6 +49,8 @@ class Keywords(TypedDict, total=False):
     time: Column | None
     split: Column | None
     cluster: Column | None
+    discover: bool | None
+    ignore: Several[Column]
     examples: int | None
     feature: Several[Column]
 

@@ -64,6 +64,8 @@ class Options:
     time: str | None = _option("Review", "COL", "Follow performance over these dates.")
     split: str | None = _option("Review", "COL", "Marks rows as train or test.")
     cluster: str | None = _option("Review", "COL", "Groups rows that are not independent.")
+    discover: bool = _option("Review", "", "Examine the columns that no option names; on if left out.", bool, True)
+    ignore: tuple[str, ...] = _option("Review", "COL", "Never read or print this column.", default=())
     examples: int = _option("Review", "N", "Show the N most confident errors of each kind.", int, 0)
     feature: tuple[str, ...] = _option("Review", "COL", "Plot the errors over 2 to 4 numeric columns.", default=())
 
@@ -112,7 +114,7 @@ SPECS: dict[str, Spec] = {option.name: option.metadata["spec"] for option in fie
 
 
 def flag(name: str) -> str:
-    return "--class" if name == "classes" else "--" + name.replace("_", "-")
+    return {"classes": "--class", "discover": "--no-discover"}.get(name, "--" + name.replace("_", "-"))
 
 
 def _check_ranges(options: Options) -> None:

@@ -151,12 +151,16 @@ def _periods(result: Result) -> dict[str, Chart]:
     for name, key in zip(("periods", "periods_drop"), result.followed_metrics, strict=False):
         marks: list[Mark] = [_level(result.model.metrics[key].value or np.nan, "chance", span)]
         for style, weak in (("series0", False), ("advice", True)):
-            chosen = [at for at, one in enumerate(periods) if bool(one.gap) == weak and key in one.metrics]
+            chosen = [
+                at for at, one in enumerate(periods) if bool(one.gap or one.hardship) == weak and key in one.metrics
+            ]
             marks += _whiskers(days[chosen], [periods[at].metrics[key] for at in chosen], style)
         heights = np.concatenate([np.ravel(part) for mark in marks for part in (mark.y, mark.top) if part is not None])
         low, high = (np.nanmin(heights), np.nanmax(heights)) if np.isfinite(heights).any() else (0, 1)
         pad = (high - low) * 0.06 or 0.05
         charts[name] = Chart(tuple(marks), span, (low - pad, high + pad), WIDE, x_ticks=ticks)
+    if not (result.timeline and result.timeline.drop):  # The mix of rows is only there to help explain a drop.
+        return charts
     rows = np.array([period.rows for period in periods])
     edges = np.column_stack([days - 0.35 * step, days + 0.35 * step]).ravel()
     bars = Mark("bars", edges, np.column_stack([rows, 0 * rows]).ravel()[:-1], "negatives")

@@ -4,12 +4,15 @@ import os
 import shlex
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from reportgen.options import SPECS, Options, flag
 from reportgen.options.config import toml_value
 from reportgen.render.templating import data_context, environment
-from reportgen.result import Data
+from reportgen.result import Data, Reading
+from reportgen.result.data import DiscoveredRole
+
+MOST_FIXED_SLICES = 20
 
 
 def fixing_options(data: Data) -> dict[str, Any]:
@@ -27,13 +30,26 @@ def fixing_options(data: Data) -> dict[str, Any]:
             fixed["score"] = [f"{label}={column}" for label, column in named] if by_class else list(choice.columns)
         elif choice.role in ("truth", "pred"):
             fixed[choice.role] = choice.columns[0]
+    fixed |= _discovered_options(reading)
     stated = {"score_kind": reading.score_kind, "positive": data.positive, "classes": list(reading.list_order)}
     return fixed | {name: value for name, value in stated.items() if value}
 
 
+def _discovered_options(reading: Reading) -> dict[str, Any]:
+    """A role is left to be discovered again if its option would read it otherwise, or if it has very many columns."""
+    fixed: dict[str, Any] = {}
+    for role in get_args(DiscoveredRole):
+        found = [one for one in reading.discovered if one.role == role]
+        if 0 < len(found) <= MOST_FIXED_SLICES and all(one.can_be_named for one in found):
+            fixed[role] = [one.column for one in found] if SPECS[role].many else found[0].column
+    return fixed
+
+
 def as_flags(values: dict[str, Any]) -> list[str]:
     return [
-        f"{flag(name)} {shlex.quote(f'{item:.15g}' if isinstance(item, float) else str(item))}"
+        flag(name)
+        if isinstance(item, bool)
+        else f"{flag(name)} {shlex.quote(f'{item:.15g}' if isinstance(item, float) else str(item))}"
         for name, value in values.items()
         for item in (value if isinstance(value, list) else [value])
     ]

@@ -7,7 +7,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from reportgen.archive.document import Json, for_the_page, to_document, to_json
+from reportgen.archive.document import Json, Words, for_the_page, to_document, to_json
 from reportgen.assets import TEMPLATES
 from reportgen.plots.charts import SERIES, describe_charts
 from reportgen.plots.painter import Draw, Images, draw_here
@@ -29,6 +29,7 @@ class Report:
     def __init__(self, result: Result, style: HouseStyle, draw: Draw | None = None) -> None:
         self.result, self._style, self._view = result, style, View(result, style)
         self._templates = environment(style.template_dir)
+        self._modules: dict[str, Any] = {}
         self.warnings: list[str] = []
         # Another process starts on the charts at once; this one draws them only if they are needed.
         self._ordered: Callable[[], Images] | None = draw(describe_charts(result)) if draw else None
@@ -43,6 +44,7 @@ class Report:
             "evidence": result.evidence,
             "view": self._view,
             "wording": self._wording,
+            "remedy": self._remedy,
         }
 
     def as_bytes(self, ending: str) -> bytes:
@@ -59,20 +61,38 @@ class Report:
 
     def document(self) -> Json:
         with blaming(self._style.template_dir):
-            messages = [filters.plain(self._wording(one)) for one in self.result.findings]
-            return to_document(self.result, filters.plain(self._words("lead").reason()), messages)
+            result, plain = self.result, filters.plain
+            checks, columns = self._words("checks"), self._words("discovery")
+            words = Words(
+                plain(self._words("verdict").verdict()),
+                plain(self._words("lead").reason()),
+                [plain(self._wording(one) + self._remedy(one)) for one in result.findings],
+                [plain(checks.reason(one)) for one in result.checks],
+                [
+                    plain(columns.reason(one.why, one.role) + columns.hint(one.why, one.role))
+                    for one in result.data.reading.discovered
+                ],
+            )
+            return to_document(result, words)
 
     def summary(self, written: Sequence[Path] = (), quiet: bool = False) -> str:
         with blaming(self._style.template_dir):
             return self._render("terminal.txt.j2", written=written, quiet=quiet).strip()
 
     def _words(self, name: str) -> Any:
-        return self._templates.get_template(f"words/{name}.j2").make_module(self._context)
+        if name not in self._modules:
+            self._modules[name] = self._templates.get_template(f"words/{name}.j2").make_module(self._context)
+        return self._modules[name]
 
     def _wording(self, finding: Finding) -> Markup:
         """A finding's sentence is the macro that has its code as its name, among the findings or the reading."""
         macro = getattr(self._words("findings"), finding.code, None) or getattr(self._words("reading"), finding.code)
         return Markup(macro(finding.facts))
+
+    def _remedy(self, finding: Finding) -> Markup:
+        """The option that answers a finding, if one does. It is for whoever builds the report, not for its reader."""
+        macro = getattr(self._words("remedies"), finding.code, None)
+        return Markup(macro(finding.facts) if macro else "")
 
     def _render(self, name: str, **more: Any) -> str:
         return self._templates.get_template(name).render(self._context | more)

@@ -37,7 +37,7 @@ SECTIONS = (
     ),
     Section("calibration", "Calibration", lambda result: result.evidence.calibration),
     Section("comparison", "Comparison", lambda result: result.comparisons),
-    Section("slices", "Slices", lambda result: result.model.slices),
+    Section("slices", "Groups", lambda result: result.model.slices),
     Section("time", "Time", lambda result: result.model.periods),
     Section("training", "Training rows", lambda result: result.training or result.data.ids_in_training),
     Section("history", "History", lambda result: result.previous),

@@ -15,11 +15,12 @@ from reportgen.errors import InputError
 from reportgen.guidance.findings.data import FEWEST_CLUSTERS
 from reportgen.guidance.headlines import is_backwards, is_below_the_rest, is_near_chance
 from reportgen.load.columns.bands import is_band
+from reportgen.load.discovery.roles import FEWEST_REPEATING, MOST_VALUES
+from reportgen.load.plan.groupings import FEWEST_TO_PRINT
 from reportgen.metrics import catalogue
 from reportgen.render import filters
 from reportgen.render.view import Scale
 from reportgen.result import Data
-from reportgen.tally.scopes import MOST_PAIR_VALUES
 
 _FILTERS = (
     *("number", "value", "interval", "like", "percent", "about", "plural", "in_every", "cut", "bound", "p_value"),
@@ -29,7 +30,9 @@ _LIMITS = {
     "rows": catalogue.FEWEST_ROWS,
     "clusters": FEWEST_CLUSTERS,
     "assurance": ASSURANCE,
-    "pair_values": MOST_PAIR_VALUES,
+    "printed": FEWEST_TO_PRINT,
+    "repeating": FEWEST_REPEATING,
+    "values": MOST_VALUES,
 }
 """Constants that sentences quote."""
 

@@ -10,19 +10,24 @@ from reportgen.plots.charts import crowd_the_corner
 from reportgen.render.filters import Figure
 from reportgen.render.house_style import HouseStyle
 from reportgen.render.sections import CONTINUED, NOTES, SECTIONS, Section
-from reportgen.result import ClassResult, Comparison, Finding, Group, Requirement, Result
+from reportgen.result import Check, ClassResult, Comparison, Finding, Group, Requirement, Result
 
 LARGEST_GRID = 20
 MOST_CLASSES = 20
 WEAKEST_CLASSES = 15
-MOST_SLICES = 18
-LINES_OF_PAGE_ONE = {"a4": 20, "letter": 17}
+MOST_SLICES, MOST_QUIET_SLICES = 14, 4
+TILES = 4
+ALIKE = 0.005
+LINES_OF_PAGE_ONE = {"a4": 13, "letter": 10}
 """What is left for the lists, in rows of the scorecard."""
 _SCORECARD = (
     *("recall", "precision", "f1", "accuracy", "balanced_accuracy", "roc_auc", "average_precision"),
     *("f1_macro", "precision_macro", "roc_auc_macro", "mcc", "brier", "log_loss", "specificity", "kappa", "gini"),
 )
+_ALIASES = ({"accuracy", "balanced_accuracy", "f1_macro", "precision_macro", "recall_macro"}, {"mcc", "kappa"})
+"""With even classes these are one figure."""
 _IMPLIED_BY_ONE_CLASS = ("class_only_predicted", "too_little_data", "intervals_approximate")
+_NO_NEWS = ("stray_dates", "dates_overlap", "rows_not_compared")
 _COMPARED = (
     *("roc_auc", "average_precision", "roc_auc_macro", "brier", "log_loss"),
     *("recall", "precision", "f1", "accuracy", "balanced_accuracy", "f1_macro"),
@@ -40,14 +45,15 @@ class Room:
 
 
 ROOMS = (
-    Room(5, 5, 8, airy=True),
-    Room(5, 5, 8),
-    Room(4, 4, 6),
+    Room(5, 5, 6, airy=True),
+    Room(5, 5, 6),
     Room(4, 4, 4),
-    Room(3, 3, 4),
-    Room(2, 2, 4),
-    Room(1, 2, 2),
-    Room(1, 1, 1),
+    Room(4, 4, 2),
+    Room(4, 4, 0),
+    Room(3, 3, 0),
+    Room(2, 2, 0),
+    Room(1, 2, 0),
+    Room(0, 1, 0),
 )
 
 
@@ -73,6 +79,10 @@ class Scale:
         return round(100 * min(max((value - self.low) / (self.high - self.low), 0), 1), 1)
 
 
+def _is_news(group: Group) -> bool:
+    return bool(group.hardship or (group.gap and not group.explained_by))
+
+
 class View:
     def __init__(self, result: Result, style: HouseStyle) -> None:
         self._result, self._style = result, style
@@ -81,23 +91,70 @@ class View:
             one for one in catalogue(result.data.task.kind, result.purpose.betas) if one.key in result.model.metrics
         ]
         self.findings: list[Finding] = [one for one in result.findings if not self._is_said_elsewhere(one)]
+        self.checks: list[Check] = [one for one in result.checks if self._is_shown(one)]
         self.requirements: list[Requirement] = sorted(result.requirements, key=lambda one: one.status == "pass")
         self.failed = [one for one in self.requirements if one.status == "fail"]
 
     def _is_said_elsewhere(self, finding: Finding) -> bool:
-        """By the advice on metrics, or by a finding that implies it."""
-        alone = "one_class" in self.codes and self._result.data.is_binary
+        """By the verdict, by the advice on metrics, or by a finding that implies it."""
+        result, weak = self._result, self.codes.get("weak_class")
+        alone = "one_class" in self.codes and result.data.is_binary
         implied = finding.facts.get("inverted") or (alone and finding.code in _IMPLIED_BY_ONE_CLASS)
-        return finding.section == "lead" or bool(implied)
+        if weak and finding.code in ("class_never_predicted", "averages_disagree"):
+            implied = all(one in weak.facts["classes"] for one in finding.facts.get("classes", ()))
+        return finding.section == "lead" or bool(implied) or (finding is result.worst and result.passed)
+
+    def _is_shown(self, check: Check) -> bool:
+        """Page one leaves out a check that does not arise for this input."""
+        if check.name == "classes":
+            return check.status == "found" or not self._result.data.is_binary
+        return check.name != "comparison" or check.status != "not_run"
+
+    @cached_property
+    def tiles(self) -> list[str]:
+        """The metrics of the headline figures, no two of them the same figure. Another model takes the last place."""
+        result, metrics = self._result, self._result.model.metrics
+        chosen = [result.lead.metric]
+
+        def repeats(key: str, other: str) -> bool:
+            mine, theirs = metrics[key].value or 0, metrics[other].value or 0
+            return mine == theirs or (abs(mine - theirs) < ALIKE and any({key, other} <= one for one in _ALIASES))
+
+        for key in self.scorecard(len(metrics)):
+            if metrics[key].value is not None and not any(repeats(key, other) for other in chosen):
+                chosen.append(key)
+        return chosen[: TILES - bool(result.comparisons)]
+
+    def further_metrics(self, rows: int) -> list[str]:
+        return [key for key in self.scorecard(rows + TILES) if key not in self.tiles][:rows]
+
+    @property
+    def sliced(self) -> list[str]:
+        return [column for one in self._result.data.reading.choices if one.role == "slice" for column in one.columns]
+
+    @property
+    def rival(self) -> Comparison:
+        """The compared model that comes off best."""
+        lead = self._result.lead
+        return min(self._result.comparisons, key=lambda one: sign(one.lead(lead)[0]) * (one.lead(lead)[1].value or 0))
+
+    def lowest(self, groups: Sequence[Group], key: str) -> Group | None:
+        known = [
+            one for one in groups if len(one.where) == 1 and key in one.judged and one.metrics[key].value is not None
+        ]
+        return min(known, key=lambda one: sign(key) * (one.metrics[key].value or 0), default=None)
 
     def likely_room(self) -> int:
         """The roomiest layout that should fit. The PDF checks it, and tightens it if need be."""
         result = self._result
-        extra = bool(result.comparisons) + bool(result.previous) + bool(result.requirements) + bool(self._style.logo)
+        extra = (
+            len(self.checks) - 7 + 1.5 * (bool(result.requirements) + bool(self._style.logo) + result.lead.provisional)
+        )
 
         def lines(room: Room) -> float:
             listed = 1.9 * min(len(self.findings), room.findings) + min(len(self.requirements), room.requirements)
-            return (listed + room.scorecard + 1.5 * extra + 2 * result.lead.provisional) * (1.25 if room.airy else 1)
+            tables = 1.5 * bool(self.findings) + 3 * bool(room.scorecard) + room.scorecard
+            return listed + tables + extra + 5 * room.airy
 
         most = LINES_OF_PAGE_ONE[self._style.paper]
         return next((at for at, room in enumerate(ROOMS) if lines(room) <= most), len(ROOMS) - 1)
@@ -143,9 +200,16 @@ class View:
         return len(self._result.data.classes) <= LARGEST_GRID
 
     def sections(self, room: Room) -> list[Section]:
+        """In order of what they found: the evidence for the verdict comes first. The method always comes last."""
+        result = self._result
+        *body, method = (section for section in SECTIONS if section.applies(result))
+        news = [one.section for one in self.failed] + [
+            one.section for one in result.findings if one.code not in _NO_NEWS
+        ]
+        found = sorted((one for one in body if one.id in news), key=lambda one: news.index(one.id))
         overflows = len(self.findings) > room.findings or len(self.requirements) > room.requirements
-        first = [CONTINUED] * overflows + [NOTES] * bool(self._style.notes)
-        return first + [section for section in SECTIONS if section.applies(self._result)]
+        rest = [one for one in body if one not in found]
+        return [CONTINUED] * overflows + found + [NOTES] * bool(self._style.notes) + rest + [method]
 
     @property
     def is_named(self) -> bool:
@@ -165,13 +229,16 @@ class View:
         """Weak slices first. Pairs appear only if they are weak."""
         key, slices = self._result.group_metric, self._result.model.slices
 
-        def order(group: Group) -> tuple[bool, bool, bool, float]:
+        def order(group: Group) -> tuple[bool, int, bool, float]:
             figure = group.metrics.get(key)
             merit = sign(key) * figure.value if figure and figure.value is not None else 0
-            return not group.gap, bool(group.explained_by), key not in group.judged, merit
+            return not _is_news(group), group.rank * _is_news(group), key not in group.judged, merit
 
-        chosen = [one for one in slices if len(one.where) == 1 or (one.gap and not one.explained_by)]
-        return sorted(chosen, key=order)[:MOST_SLICES]
+        # Of the columns that nobody named, those with nothing to report get a few lines in all.
+        telling = {column for one in slices if _is_news(one) for column in one.where}
+        chosen = sorted((one for one in slices if len(one.where) == 1 or _is_news(one)), key=order)
+        asked = [one for one in chosen if not one.discovered or telling & one.where.keys()]
+        return asked[:MOST_SLICES] or chosen[:MOST_QUIET_SLICES]
 
     def compared_metrics(self, differences: dict[str, object], most: int) -> list[str]:
         lead = self._result.lead

@@ -1,8 +1,8 @@
 """The frozen result. Plots, templates and the JSON all show this, and compute nothing of their own."""
 
-from reportgen.result.data import Choice, Clustering, Data, Provenance, Reading
+from reportgen.result.data import Choice, Clustering, Data, Discovered, Provenance, Reading, Unapplied
 from reportgen.result.figures import Difference, Estimate, Metrics
-from reportgen.result.guidance import Finding, Headlines, Lead, Requirement
+from reportgen.result.guidance import Check, Finding, Headlines, Lead, Requirement
 from reportgen.result.model import (
     Alternative,
     ClassResult,
@@ -20,12 +20,14 @@ from reportgen.result.review import Comparison, Disparity, Previous, Timeline, T
 
 __all__ = [
     "Alternative",
+    "Check",
     "Choice",
     "ClassResult",
     "Clustering",
     "Comparison",
     "Data",
     "Difference",
+    "Discovered",
     "Disparity",
     "Estimate",
     "Example",
@@ -47,4 +49,5 @@ __all__ = [
     "Result",
     "Timeline",
     "Training",
+    "Unapplied",
 ]

@@ -1,7 +1,8 @@
 """What the input holds, and how it was read."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self, get_args
 
 from reportgen.task import ScoreKind, Task
 
@@ -15,12 +16,35 @@ class Choice:
     labels: tuple[str, ...] = ()
 
 
+DiscoveredRole = Literal["slice", "time", "split", "cluster", "id"]
+
+
+@dataclass(frozen=True)
+class Discovered:
+    """A column that no option named, and what became of it."""
+
+    column: str
+    role: DiscoveredRole | None
+    why: str
+    can_be_named: bool = True
+    """The role's option would read it in the same way, where it is stricter or shows more."""
+
+
+@dataclass(frozen=True)
+class Unapplied:
+    """A column that looks like counts or weights, and what the lead metric would be with it."""
+
+    column: str
+    option: str
+    figure: float | None
+    rows: int
+
+
 @dataclass(frozen=True)
 class Reading:
     """How the input was read, and why."""
 
     choices: tuple[Choice, ...]
-    unused: tuple[str, ...]
     score_kind: ScoreKind | None
     score_kind_why: str | None
     positive_why: str | None
@@ -28,9 +52,30 @@ class Reading:
     missing_words: tuple[str, ...]
     differing_by_case: tuple[str, ...]
     inferred: dict[str, str]
+    discovered: tuple[Discovered, ...] = ()
 
     def choice(self, role: str) -> Choice | None:
         return next((choice for choice in self.choices if choice.role == role), None)
+
+    def with_discovered(self, discovered: Sequence[Discovered]) -> Self:
+        """The choices follow, in place of any that were discovered before."""
+        choices = [one for one in self.choices if one.why != "discovered"]
+        for role in get_args(DiscoveredRole):
+            if columns := tuple(one.column for one in discovered if one.role == role):
+                choices.append(Choice(role, columns, "discovered"))
+        return replace(self, choices=tuple(choices), discovered=tuple(discovered))
+
+    def leaving(self, reasons: Mapping[str, str]) -> Self:
+        """These discovered columns are left after all, each for its reason."""
+        left = {column: Discovered(column, None, why) for column, why in reasons.items()}
+        return self.with_discovered([left.get(one.column, one) for one in self.discovered])
+
+    @property
+    def unused(self) -> tuple[str, ...]:
+        return tuple(one.column for one in self.discovered if one.role is None)
+
+    def left_for(self, why: str) -> list[str]:
+        return [one.column for one in self.discovered if one.why == why and one.role is None]
 
     def column(self, role: str) -> str | None:
         return choice.columns[0] if (choice := self.choice(role)) else None
@@ -43,6 +88,8 @@ class Clustering:
     """The number of equal clusters that would give as much certainty."""
     pooled: bool
     """There were too many to keep apart, so `count` is only a lower bound."""
+    inflation: float = 1.0
+    """Of the lead metric's variance."""
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,17 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Check:
+    """One of the questions that every report answers, or says that it could not."""
+
+    name: str
+    status: Literal["passed", "found", "not_run"]
+    why: str = ""
+    """The code of the finding, or of the reason that it was not run."""
+    section: str | None = None
+
+
+@dataclass(frozen=True)
 class Requirement:
     rule: str
     metric: str
@@ -41,6 +52,10 @@ class Requirement:
     end: End = "value"
     against: str | None = None
     reason: Literal["too_few", "not_available", "undefined"] | None = None
+    subject: str | None = None
+    """The class or slice whose value it is."""
+    section: str = "errors"
+    """Where its evidence is."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +68,8 @@ class Headlines:
     threshold: str | None = None
     targeting: str | None = None
     calibration: str | None = None
+    merit: str | None = None
+    """What the verdict says of how the model does. None where a warning makes that moot."""
     distrust: str | None = None
     """Which metric page one warns against."""
     remarks: frozenset[str] = frozenset()

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from reportgen.purpose import Purpose
-from reportgen.result.data import Data, Provenance
+from reportgen.result.data import Data, Provenance, Unapplied
 from reportgen.result.evidence import Evidence
-from reportgen.result.guidance import Finding, Headlines, Lead, Requirement
+from reportgen.result.guidance import Check, Finding, Headlines, Lead, Requirement
 from reportgen.result.model import POSITIVES, Example, ModelResult
 from reportgen.result.review import Comparison, Disparity, Previous, Timeline, Training
 
@@ -26,6 +26,9 @@ class Result:
     examples: tuple[tuple[Example, ...], ...] = ()
     findings: tuple[Finding, ...] = ()
     requirements: tuple[Requirement, ...] = ()
+    unapplied: tuple[Unapplied, ...] = ()
+    slices_tested: int = 0
+    checks: tuple[Check, ...] = ()
     headlines: Headlines = field(default_factory=Headlines)
 
     @property
@@ -44,10 +47,30 @@ class Result:
         return next(key for key in (self.lead.metric, *self.lead.companions, *available) if key in available)
 
     @property
+    def plain_metric(self) -> str:
+        """What page one gives of the lowest slice and period: the metric that follows the mix of cases least."""
+        keys = ("roc_auc", "balanced_accuracy") if self.data.is_binary else ("accuracy",)
+        return next(key for key in keys if key in self.model.metrics)
+
+    @property
     def followed_metrics(self) -> list[str]:
         """Over time: that metric, and the one that dropped if it is another."""
         dropped = [self.timeline.drop.metric] if self.timeline and self.timeline.drop else []
         return [key for key in dict.fromkeys([self.group_metric, *dropped]) if key != POSITIVES]
+
+    @property
+    def worst(self) -> Finding | None:
+        return next((finding for finding in self.findings if finding.severity == "warning"), None)
+
+    @property
+    def led_by(self) -> str | None:
+        """What the verdict starts with."""
+        return "requirement" if not self.passed else self.worst.code if self.worst else None
+
+    @property
+    def has_default_threshold(self) -> bool:
+        """Nobody chose the decisions: they are a cut of the scores at the usual place."""
+        return self.model.threshold is not None and "threshold" not in self.provenance.options
 
     def has(self, code: str) -> bool:
         return any(finding.code == code for finding in self.findings)

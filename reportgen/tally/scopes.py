@@ -58,9 +58,10 @@ class Scopes:
         plan = self.plan.reading(column for scope in wanted for column in columns_of(scope.where))
         return replace(self, plan=plan, wanted=wanted)
 
-    def without_detail(self) -> "Scopes":
-        """Enough to count the rows and check them."""
-        whole = tuple(replace(detail, tables=False) for detail in self.whole)
+    def without_groups(self) -> "Scopes":
+        """Enough to count the rows, check them, and tell whether a discovered column copies the scores."""
+        scored = any(grouping.discovered for grouping in self.plan.slices)
+        whole = tuple(replace(detail, tables=scored, pairs=False) for detail in self.whole)
         bare = replace(self, plan=replace(self.plan, features=()), whole=whole)
         return bare.only(scope for scope in self.wanted if not scope.where)
 

@@ -164,7 +164,7 @@ def test_people_who_come_and_go_are_no_drift():
         data = {"y_true": truth, "y_pred": np.where(right, truth, 1 - truth), "person": person}
         data["day"] = (np.datetime64("2025-01") + person // 10).astype("datetime64[D]")
         for cluster in drifts:
-            drifts[cluster] += evaluated(data, time="day", cluster=cluster).has("changes_over_time")
+            drifts[cluster] += evaluated(data, time="day", cluster=cluster, discover=False).has("changes_over_time")
     assert drifts == {None: 5, "person": 0}
 
 

@@ -40,7 +40,7 @@ def test_every_format_is_a_baseline(earlier, ending):
 def test_a_change_within_the_noise_raises_nothing(earlier):
     result = result_of(outcomes(78, 22), previous=earlier / "old.json", goal="few-misses")
     assert result["previous"][0]["metrics"]["recall"]["verdict"] == "inconclusive"
-    assert not codes(result)
+    assert {one["severity"] for one in result["findings"]} <= {"note"}
 
 
 def test_of_several_the_latest_made_is_the_baseline_and_all_are_in_the_trend(tmp_path, monkeypatch):

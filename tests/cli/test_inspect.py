@@ -25,7 +25,7 @@ def fixing_options(output):
     options = {}
     for flag, value in zip(words[::2], words[1::2], strict=True):
         name = "classes" if flag == "--class" else flag[2:].replace("-", "_")
-        options[name] = [*options.get(name, []), value] if name in ("classes", "score") else value
+        options[name] = [*options.get(name, []), value] if name in ("classes", "score", "slice") else value
     return options
 
 
@@ -54,7 +54,7 @@ def test_the_options_that_it_gives_read_the_same(tmp_path, tool):
     pd.DataFrame(LAYOUTS[tool]).to_parquet(path := tmp_path / "p.parquet")
     inferred, stated = read(path), read(path, **fixing_options(inspect(path).stdout))
     assert (stated.classes, stated.rows) == (inferred.classes, inferred.rows)
-    assert {choice.why for choice in stated.reading.choices} == {"named"}
+    assert {choice.why for choice in stated.reading.choices if choice.role != "slice"} == {"named"}
 
 
 def test_it_says_how_two_logits_are_read():

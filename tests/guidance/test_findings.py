@@ -50,12 +50,18 @@ def unsure(column, names, percent):
     return scored(*lines) | {column: np.repeat(list(names), 4)}
 
 
+def visits(each):
+    patients = np.arange(600) // each
+    return {name: column[patients] for name, column in SOUND.items()} | {"patient_id": patients}
+
+
 def with_answers(every):
     """The scores' own answers, but for one row in `every`, which is turned round."""
     return SOUND | {"y_pred": (SOUND["y_score"] >= 0.5) ^ (np.arange(600) % every == 0 if every else False)}
 
 
 SOUND = binary(600)
+WEIGHED = SOUND | {"sample_weight": np.where(SOUND["y_true"], 1, 50)}
 SPLIT = ["train", "train", "test", "test"]
 DAYS = ["2024-03-01", "2024-03-02"]
 ODD_WEIGHT = {"y_true": [0, 1, 1], "y_pred": [0, 1, 1], "n": [50, 39, 1]}
@@ -71,6 +77,11 @@ TRIGGERS = [
     ("scores_inverted", "warning", scored((.4, 40, 60), (.6, 60, 40)), scored((.4, 46, 54), (.6, 54, 46)), {}),
     ("accuracy_misleading", "note", table_of(tn=80, tp=20), table_of(tn=79, tp=21), {}),
     ("averages_disagree", "warning", three(500, 500, 40, wrong=22), three(500, 500, 40, wrong=20), {}),
+    ("weak_class", "warning", three(500, 500, 100, wrong=70), three(500, 500, 100, wrong=55), {}),
+    ("column_not_used", "warning", WEIGHED, WEIGHED | {"sample_weight": np.full(600, 2)}, {}),
+    ("rows_not_independent", "warning", visits(5), SOUND | {"patient_id": np.arange(600) // 5}, {}),
+    ("evaluated_on_training_rows", "warning", SOUND | {"split": ["train"] * 600}, SOUND | {"split": ["test"] * 600},
+     {}),
     ("class_never_predicted", "warning", three(50, 50, 40, wrong=40), three(50, 50, 40, wrong=39), {}),
     ("class_only_predicted", "warning", counted({("a", "a"): 9, ("b", "c"): 1}),
      counted({("a", "a"): 9, ("b", "c"): 1, ("c", "b"): 1}), {}),

@@ -45,7 +45,7 @@ def test_ranking(separation, code):
     ("case", "codes"),
     [
         ("perfect", {"ranking": "perfect", "errors": "none", "calibration": "faulty"}),
-        ("useless", {"ranking": "chance", "threshold": "open"}),
+        ("useless", {"ranking": "chance", "threshold": "no_skill"}),
         ("inverted margins", {"ranking": "inverted", "errors": None, "calibration": None}),
         ("twelve rows", {"calibration": "too_few"}),
         ("one class", {"ranking": "undefined"}),

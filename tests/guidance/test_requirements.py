@@ -51,7 +51,7 @@ def test_a_limit_inside_the_interval_is_within_the_noise():
     expected = {"0.7": ("pass", False), "0.75": ("pass", True), "0.85": ("fail", True), "0.9": ("fail", False)}
     result = reportgen.evaluate(outcomes(), require=[f"recall >= {limit}" for limit in expected])
     assert [(one["status"], one["within_noise"]) for one in result.to_dict()["requirements"]] == [*expected.values()]
-    assert repr(result).count("within the noise") == 2
+    assert repr(result).count("other test rows could") == 2
 
 
 def test_classes():

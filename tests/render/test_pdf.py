@@ -39,7 +39,7 @@ def test_pages_are_well_set(case, tmp_path):
     with pdfplumber.open(saved(evaluated(case), tmp_path, "pdf")) as pdf:
         pages = pdf.pages
         assert 3 <= len(pages) <= (9 if case in ("review", "crowded", "1000 slices") else 6)
-        for needed in ("Which metric to go by", "Scorecard", "is what a rule that ignores the input would score"):
+        for needed in ("What was checked", "Unseen in training", "Which metric to go by", "Go by"):
             assert needed in text_of(pages[0])
         for page in pages:
             chars, number = body(page), page.page_number
@@ -58,11 +58,11 @@ def test_page_one_shows_the_figures_and_bookmarks_lead_to_the_sections(tmp_path)
     with pdfplumber.open(saved(evaluated("review"), tmp_path, "pdf")) as pdf:
         first, pages = text_of(pdf.pages[0]), [text_of(page) for page in pdf.pages]
         bookmarks = [title for _, title, *_ in pdf.doc.get_outlines()]
-    weak = "It is weak where country=BR, device=android"
+    weak = "It is weak for country = BR and device = android"
     recall = evaluated("review").to_dict()["models"][0]["metrics"]["recall"]
-    assert f"{recall['value']:.3f} {recall['low']:.3f}–{recall['high']:.3f}" in first
+    assert f"{recall['value']:.3f}" in first and f"{recall['low']:.3f}–{recall['high']:.3f}" in first
     assert weak in bookmarks
-    assert f"page {next(at for at, text in enumerate(pages, 1) if f'SLICES {weak}' in text)}" in first
+    assert f"GROUPS {weak}" in pages[1] and "page 2" in first
 
 
 def test_a_letter_that_no_font_has_draws_a_warning(tmp_path):

@@ -29,8 +29,9 @@ def test_markdown_has_the_lead_first_then_its_change_and_the_failed_rules(tmp_pa
     rules = ["recall >= 0.5", "recall >= 0.85"]
     page = rendered(tmp_path, outcomes(), goal="few-misses", previous=tmp_path / "old.json", require=rules)
     rows = rows_of(page)
-    assert rows[0] == ["Recall", "0.80", "0.71–0.87", "0.23", "−0.20 (worse)"]
-    assert rows[-2][:3] == ["recall >= 0.85", "<strong>FAIL</strong>", "0.800"] and "noise" in rows[-2][3]
+    assert rows[0][:2] == ["Beats a trivial rule", "yes"]
+    assert next(row for row in rows if len(row) == 5) == ["Recall", "0.80", "0.71–0.87", "0.23", "−0.20 (worse)"]
+    assert rows[-2][:3] == ["recall >= 0.85", "<strong>FAIL</strong>", "0.800"] and "could pass" in rows[-2][3]
     assert rows[-1] == ["recall >= 0.5", "pass", "0.800", ""]
     assert "Requirements failed: 1 of 2" in page and "<li><strong>Warning:</strong>" in page
 
@@ -48,7 +49,7 @@ def test_users_text_stays_text_in_markdown(tmp_path):
 def test_the_terminal_tells_what_was_inferred_and_what_to_go_by():
     shown = repr(reportgen.evaluate(outcomes(), require="recall >= 0.5"))
     assert "Truth: “y_true”" in shown and "Prediction: “y_pred”" in shown
-    assert re.search(r"Accuracy +0\.925 \(0\.895–0\.947\) +<- go by this, provisionally", shown)
+    assert re.search(r"Recall +0\.80 \(0\.71–0\.87\) +<- go by this\n", shown)
     assert shown.endswith("\nPASS recall >= 0.5: the value is 0.800.")
 
 

@@ -59,7 +59,7 @@ def hard_spots(family: Family, lead: str | None) -> list[Spot]:
         usual = rest if family.dated else np.fmin(rest, family.mean_of_others(own, sizes[0]))
         pooled = ratio(own * sizes[0] + usual * sizes[1], sizes.sum(axis=0))
         spread = np.maximum(pooled * (1 - pooled), own * (1 - own)) * ratio(1, sizes).sum(axis=0)
-        clarity = np.where(single, sign(key) * ratio(usual - own, np.sqrt(spread)), np.nan)
+        clarity = np.where(single, sign(key) * ratio(usual - own, np.sqrt(np.maximum(spread, 0))), np.nan)
         low = is_large(key, own, usual, 2.0) if key == lead else _is_far_below(family, key, own, usual)
         for group in np.flatnonzero(holm(special.ndtr(-clarity), FALSE_ALARMS) & low).tolist():
             gap = Gap(key, float(own[group]), None, float(special.ndtr(-clarity[group])), None, family.strata.scored)

@@ -78,6 +78,13 @@ def search_groups(run: Pass, plan: Plan, model: int, tally: Tally, aim: Aim) -> 
     return Search(_without_echoes(run, sieve, slices, clearest_drop(periods.weak)), periods, unfit)
 
 
+def unfit_slices(run: Pass, plan: Plan, tally: Tally) -> dict[int, str]:
+    """Only the first step of the search."""
+    singles = {at: len(one.values) for at, one in enumerate(plan.groupings) if one.discovered and not one.unit}
+    sieve = Sieve(0, Strata.of(tally, plan.models[0].threshold), singles, {})
+    return unfit_columns(plan, sieve.strata, run(partial(screen_batch, sieve), singles)) if singles else {}
+
+
 def _without_echoes(run: Pass, sieve: Sieve, slices: Found, drop: Spot | None) -> Found:
     """Noise in one place makes features look informative beyond the score, so slices are tried again without it."""
     named = slices.named

@@ -20,7 +20,20 @@ _RULES: tuple[Callable[[Result], Findings], ...] = (
 )
 
 
+_WORST = (
+    *("labels_look_shifted", "column_not_used", "evaluated_on_training_rows", "one_class", "scores_inverted"),
+    *("no_better_than_trivial", "answers_worse_than_scores", "too_little_data", "worse_than_other"),
+    *("worse_than_previous", "weak_slice", "changes_over_time", "weak_class", "class_never_predicted"),
+)
+_LEAST = ("train_test_gap", "few_clusters", "intervals_approximate")
+
+
+def _weight(finding: Finding) -> tuple[bool, int]:
+    # These two keep the order of their rule, which knows the clearer.
+    code = "weak_slice" if finding.code == "changes_over_time" else finding.code
+    return finding.severity == "note", _WORST.index(code) if code in _WORST else len(_WORST) + (code in _LEAST)
+
+
 def find(result: Result) -> tuple[Finding, ...]:
-    """Warnings first, and within a severity in the order of the rules, which is that of their weight."""
-    found = (finding for rule in _RULES for finding in rule(result))
-    return tuple(sorted(found, key=lambda one: one.severity == "note"))
+    """The worst first: what voids the figures, what is wrong with the model, the rest in the order of the rules."""
+    return tuple(sorted((finding for rule in _RULES for finding in rule(result)), key=_weight))

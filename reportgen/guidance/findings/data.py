@@ -10,6 +10,7 @@ from reportgen.task import Task
 
 NEAR_PERFECT, NEAR_PERFECT_ROWS = 0.999, 200
 FEWEST_CLUSTERS = 30
+MOST_INFLATION = 2
 FEWEST_FOR_AVERAGES = 30
 FEWEST_FOR_BINARY = 20
 
@@ -18,6 +19,10 @@ def trust_in_the_test(result: Result) -> Findings:
     data = result.data
     if data.ids_in_training:
         yield warning("evaluated_on_training_rows", "training")
+    elif marked := data.reading.left_for("only_training_rows"):
+        yield warning("evaluated_on_training_rows", "data", column=marked[0])
+    for unapplied in result.unapplied:
+        yield warning("column_not_used", "data", unapplied=unapplied)
     if (truth := data.reading.choice("truth")) and truth.why == "elimination":
         yield warning("truth_assumed", "data", column=truth.columns[0])
     if sum(map(bool, data.cases)) == 1:
@@ -41,6 +46,9 @@ def amount_of_data(result: Result) -> Findings:
     data = result.data
     clusters = data.clusters.effective if data.clusters else None
     yield from doubts_about_intervals(data.task, data.cases, data.effective_cases, clusters)
+    found = data.reading.choice("cluster")
+    if data.clusters and found and found.why == "discovered" and data.clusters.inflation > MOST_INFLATION:
+        yield warning("rows_not_independent", "data", rows=data.effective_rows / data.clusters.inflation)
     best = [first_value(result, "accuracy"), first_value(result, "roc_auc", "roc_auc_macro")]
     known = [value for value in best if value is not None]
     # With 99.9% in one class, an accuracy of 0.999 is what doing nothing scores.

@@ -1,12 +1,13 @@
 """Findings about the model itself: its skill, its threshold, its classes and its probabilities."""
 
 from reportgen.analyses.thresholds.search import WORTHWHILE_SAVING
-from reportgen.guidance.findings.rule import SLACK, Findings, first_value, note, warning
-from reportgen.result import Result
+from reportgen.guidance.findings.rule import SLACK, Findings, first_value, has_skill, is_only_a_ranking, note, warning
+from reportgen.result import ClassResult, Lag, Result
 
 DOMINANT_CLASS = 0.8
 AVERAGES_APART = 0.1
 ANSWERS_GAP = 0.15
+WEAK_RECALL, FAR_UNDER = 0.5, 0.25
 
 
 def skill(result: Result) -> Findings:
@@ -44,7 +45,7 @@ def threshold(result: Result) -> Findings:
     purpose, advice = result.purpose, result.model.recommended
     if advice is None and (purpose.min_recall or purpose.min_precision) and all(result.data.cases):
         yield warning("constraint_infeasible", "threshold")
-    if advice and (advice.saving or 0) >= WORTHWHILE_SAVING - SLACK:
+    if advice and has_skill(result) and (advice.saving or 0) >= WORTHWHILE_SAVING - SLACK:
         yield warning("threshold_costly", "threshold")
     if advice and not advice.recall_assured:
         yield warning("recall_not_assured", "threshold")
@@ -53,7 +54,12 @@ def threshold(result: Result) -> Findings:
 def classes(result: Result) -> Findings:
     per_class = result.model.per_class
     if never := [one for one in per_class if one.support and one.predicted == 0]:
-        yield warning("class_never_predicted", "errors", classes=never)
+        # Scores that rank well and stay under a threshold that nobody chose are no fault.
+        yield (note if is_only_a_ranking(result) else warning)("class_never_predicted", "errors", classes=never)
+    # With two classes, a stated purpose or a score makes recall a choice.
+    if not (result.data.is_binary and ("roc_auc" in result.model.metrics or not result.lead.provisional)):
+        weak = [one for one in result.model.lagging if one.lag and _is_weak(one, one.lag)]
+        yield from [warning("weak_class", "errors" if result.data.is_binary else "classes", classes=weak)] * bool(weak)
     if only := [one for one in per_class if not one.support and one.predicted]:
         yield warning("class_only_predicted", "errors", classes=only)
     micro, macro = first_value(result, "f1_micro"), first_value(result, "f1_macro")
@@ -61,6 +67,10 @@ def classes(result: Result) -> Findings:
         yield warning("averages_disagree", "classes")
     if "accuracy" in result.model.metrics and DOMINANT_CLASS - SLACK <= max(result.data.shares) < 1:
         yield note("accuracy_misleading", "lead")
+
+
+def _is_weak(one: ClassResult, lag: Lag) -> bool:
+    return lag.at_most < WEAK_RECALL and lag.others - (one.metrics["recall"].value or 0) >= FAR_UNDER - SLACK
 
 
 def probabilities(result: Result) -> Findings:

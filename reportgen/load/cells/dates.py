@@ -83,7 +83,8 @@ def read_days(texts: Collection[str], stated_format: str | None) -> dict[str, da
 
 def _days_taken_for_years(layout: str, days: dict[str, date]) -> bool:
     """31/01/24 fits a year-first format too, but read so, one month spreads over decades."""
-    return layout.startswith("%y") and max(days.values()).year - min(days.values()).year > 10
+    years = [day.year for day in days.values()] or [0]
+    return layout.startswith("%y") and max(years) - min(years) > 10
 
 
 def _parse(text: str, layout: str) -> date | None:
@@ -102,3 +103,8 @@ def period_unit(days: Collection[date], most: float | None = None) -> str:
         if round((start(max(days)) - start(min(days))).days / length) < min(most or MOST_PERIODS, MOST_PERIODS):
             return unit
     return "year"
+
+
+def is_plainly_a_date(text: str) -> bool:
+    """A year alone is not: it is as likely to be that of a car as that of a row."""
+    return 5 < len(text) < 30 and any(_parse(text, layout) for layout in _FORMATS)

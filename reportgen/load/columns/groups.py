@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from reportgen.errors import InputError, listing, quote
 from reportgen.load.cells.values import MISSING_WORDS, spelling
 from reportgen.load.columns.bands import bands
+from reportgen.load.conventions import plain_name
 from reportgen.load.labels.spellings import Coded, natural_order
 from reportgen.load.plan import Clusters, Grouping
 from reportgen.load.plan.groupings import CLUSTER_BUCKETS, EVALUATED, NO_VALUE, OTHER_SPLIT, TRAIN
@@ -17,6 +18,10 @@ MOST_SLICE_VALUES = 1000
 MOST_UNBANDED = 20
 # A leading zero marks a code, such as a postcode.
 _AMOUNT = re.compile(r"[+-]?(?!0\d)(\d{1,3}([.,'\s]\d{3})+|\d+|(?=\.\d))([.,]\d*)?([eE][+-]?\d+)?\s?%?")
+
+
+def is_amount(text: str) -> bool:
+    return bool(_AMOUNT.fullmatch(text))
 
 
 def slice_ask(column: str) -> Ask:
@@ -53,7 +58,7 @@ def settle_slice(survey: Survey, column: str, named: Iterable[str] = ()) -> Grou
     profile = survey[slice_ask(column)]
     stated = {"", *map(spelling, survey.missing)}
     words = [text for text in profile.words() if text not in stated]
-    numeric = all(_AMOUNT.fullmatch(text) for text in words)
+    numeric = all(map(is_amount, words))
     if profile.labels is None or (numeric and len(words) > MOST_UNBANDED):
         spread = survey[bands_ask(column)]
         if spread.is_numeric and not spread.width:
@@ -78,18 +83,28 @@ def grouping_of(column: str, values: list[str], names: dict[str, str], rows: Cou
     return Grouping(column, tuple(values), tuple(sizes), {text: index[name] for text, name in names.items()})
 
 
+def split_codes(column: str, labels: Collection[str]) -> dict[str, int]:
+    """Empty if no label marks training or test rows. A column such as is_train marks them with true and false."""
+    words = {text: text.lower() for text in labels}
+    if flag := re.fullmatch(r"(?:is|in)?(train|test)(?:ing)?(?:set)?", plain_name(column)):
+        other = "test" if flag[1] == "train" else "train"
+        marks = dict.fromkeys(("1", "true", "yes"), flag[1]) | dict.fromkeys(("0", "false", "no"), other)
+        words = {text: marks.get(word, word) for text, word in words.items()}
+    train = {text for text in labels if words[text] in ("train", "training")}
+    test = {text for text in labels if words[text] in ("test", "testing")}
+    parts = {
+        text: TRAIN if text in train else EVALUATED if text in test or not test else OTHER_SPLIT for text in labels
+    }
+    return parts if train or test else {}
+
+
 def settle_split(survey: Survey, column: str) -> Coded:
     labels = list(survey[slice_ask(column)].labels or ())
-    train = {text for text in labels if text.lower() in ("train", "training")}
-    test = {text for text in labels if text.lower() in ("test", "testing")}
-    if not train and not test:
+    if not (codes := split_codes(column, labels)):
         raise InputError(
             f"{_place(survey, column)} marks no row as 'train' or 'test', as --split expects. "
             f"It holds {listing(labels) or 'too many values'}."
         )
-    codes = {
-        text: TRAIN if text in train else EVALUATED if text in test or not test else OTHER_SPLIT for text in labels
-    }
     return Coded(column, codes)
 
 

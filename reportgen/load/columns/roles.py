@@ -1,6 +1,6 @@
 """Which column is the truth, which the prediction and which the scores, from names and values."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import pyarrow as pa
@@ -62,6 +62,23 @@ def with_real_names(engine: Engine, options: Options) -> Options:
         elif given is not None:
             real[name] = find_column(engine, given, flag(name))
     return replace(options, **real)  # type: ignore[arg-type]
+
+
+def drop_ignored(engine: Engine, other_files: Sequence[Engine], options: Options, ruled: Iterable[str]) -> None:
+    """A misspelt name is an error, since the column that was meant would be printed."""
+    if not options.ignore:
+        return
+    ignored = {find_column(engine, name, "--ignore") for name in options.ignore}
+    real = with_real_names(engine, options)
+    uses = {"--score": tuple(named_scores(engine, options)), "--require": tuple(ruled)}
+    uses |= {flag(name): getattr(real, name) for name in _COLUMN_OPTIONS}
+    for option, given in uses.items():
+        if both := ignored.intersection(given if isinstance(given, tuple) else [given]):
+            raise InputError(f"Column {quote(min(both))} is named by both --ignore and {option}. Remove one of them.")
+    if ignored >= set(engine.columns):
+        raise InputError(f"--ignore leaves {engine.name} no column.")
+    for one in (engine, *other_files):
+        one.drop(ignored)
 
 
 def named_scores(engine: Engine, options: Options) -> dict[str, str | None]:

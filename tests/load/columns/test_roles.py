@@ -86,7 +86,7 @@ class TestWhatIsNoScore:
     def test_left_alone(self, extra):
         found = read({"y_true": TRUTH, "y_pred": PRED, **extra})
         assert found.rows == (TRUTH, PRED, [])
-        assert found.reading.unused == tuple(extra)
+        assert [one.column for one in found.reading.discovered] == list(extra)
 
     @pytest.mark.parametrize("name", ["y_score", "p_1", "prediction"])
     @pytest.mark.parametrize("pattern", ["tensor({})", "({})"])

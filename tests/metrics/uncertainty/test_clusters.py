@@ -84,7 +84,7 @@ def test_copies_settle_no_comparison():
     data = binary(300, seed=1)
     data["other"] = np.clip(data["y_score"] + np.random.default_rng(0).normal(0, 0.1, 300), 0.01, 0.99)
     single, naive, clustered = (
-        evaluated(rows, compare="other", cluster=column).comparisons[0].metrics
+        evaluated(rows, compare="other", cluster=column, discover=False).comparisons[0].metrics
         for rows, column in ((data, None), (copied(data, 20), None), (copied(data, 20), "user"))
     )
     assert widths(clustered) == pytest.approx(widths(single), rel=0.2)

@@ -1,0 +1,1 @@
+"""Finding a use for the columns that no option named. Nothing here makes a build fail."""
