@@ -54,6 +54,20 @@ def review(rows: int) -> Path:
     return _once(f"review_{rows}.parquet", lambda path: pq.write_table(_binary(rows, slices=50, rival=True), path))
 
 
+def wide(rows: int, columns: int) -> Path:
+    """A third of the extra columns are text, with 3 to 30 values, and the rest numbers."""
+
+    def write(path: Path) -> None:
+        table, random = _binary(rows), np.random.default_rng(1)
+        for at in range(columns):
+            names = pa.array([f"kind {value}" for value in range(3 + 3 * at % 36)])
+            column = random.normal(size=rows) if at % 3 else names.take(random.integers(len(names), size=rows))
+            table = table.append_column(f"x{at}", pa.array(column))
+        pq.write_table(table, path)
+
+    return _once(f"wide_{rows}x{columns}.parquet", write)
+
+
 def multiclass(rows: int, classes: int) -> Path:
     def write(path: Path) -> None:
         random = np.random.default_rng(0)

@@ -52,8 +52,35 @@ CASES = {
     "review": Case(
         "Two models and 50 slices, against the plain build",
         lambda: build(inputs.review(ROWS), "--compare", "older", "--slice", "region"),
-        lambda: build(inputs.review(ROWS)),
+        lambda: build(inputs.binary(ROWS)),
         2.0,
+    ),
+    "discovery": Case(
+        "12 columns discovered, against the plain build",
+        lambda: build(inputs.wide(ROWS, 12)),
+        lambda: build(inputs.binary(ROWS)),
+        2.5,
+        2.5,
+    ),
+    "named": Case(
+        "12 columns named, against the plain build",
+        lambda: build(inputs.wide(ROWS, 12), *(f"--slice=x{at}" for at in range(12))),
+        lambda: build(inputs.binary(ROWS)),
+        5.0,
+        3.0,
+    ),
+    "wide": Case(
+        "500 columns of 50,000 rows, against the plain build",
+        lambda: build(inputs.wide(50_000, 500)),
+        lambda: build(inputs.binary(50_000)),
+        10.0,
+    ),
+    "wide-long": Case(
+        "500 columns of 812,456 rows, against the plain build",
+        lambda: build(inputs.wide(ROWS, 500)),
+        lambda: build(inputs.binary(ROWS)),
+        10.0,
+        rounds=3,
     ),
     "csv": Case(
         "Loading 10 million CSV rows, against read_csv",

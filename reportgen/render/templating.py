@@ -32,7 +32,7 @@ _LIMITS = {
     "assurance": ASSURANCE,
     "printed": FEWEST_TO_PRINT,
     "repeating": FEWEST_REPEATING,
-    "values": MOST_VALUES,
+    "categories": MOST_VALUES,
 }
 """Constants that sentences quote."""
 

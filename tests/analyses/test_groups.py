@@ -5,7 +5,7 @@ import pytest
 from scipy import special, stats
 from sklearn import metrics
 
-from tests.metrics.support import codes_of, evaluated
+from tests.metrics.support import codes_of, evaluated, scored
 
 
 def recalls(groups, rows=400):
@@ -212,3 +212,11 @@ def test_a_drop_names_its_periods(rates, days):
 def test_one_slice_or_period_has_no_rest_to_differ_from():
     assert weak({"a": 0.1}) == {}
     assert over_days(0.1).timeline.drop is None
+
+
+def test_a_drop_is_not_joined_to_periods_that_err_the_other_way():
+    lines = [(0.3, 1000 - found, found) for found in (300, 300, 300, 300, 300, 300, 300, 300, 170, 500, 460)]
+    data = scored(*lines) | {"day": np.repeat(np.datetime64("2025-01-01") + np.arange(11), 2)}
+    timeline = evaluated(data, count="n", time="day").timeline
+    assert (timeline.first, timeline.last) == ("2025-01-10", "2025-01-11")
+    assert timeline.drop.value == pytest.approx(0.48)

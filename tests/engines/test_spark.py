@@ -163,3 +163,22 @@ def test_a_missing_extra_gives_the_install_command(monkeypatch):
     done = CliRunner().invoke(app, ["build", "preds.parquet", "--engine", "spark", "-o", "-"])
     assert done.exit_code == 3
     assert 'pip install ".[spark]"' in done.stderr
+
+
+def test_discovery_agrees_with_the_local_engine(spark, tmp_path):
+    rows, random = 3000, np.random.default_rng(2)
+    columns = binary(rows) | {
+        "region": random.choice(["north", "south", "islands"], rows),
+        "income": random.lognormal(size=rows),
+        "day": np.datetime64("2024-01-01", "us") + random.integers(0, 60 * 24, rows).astype("timedelta64[h]"),
+        "patient_id": random.integers(400, size=rows),
+        "split": random.choice(["train", "test"], rows, p=[0.2, 0.8]),
+        "ward": random.choice(["a", "b"], rows),
+    }
+    inside = np.flatnonzero(columns["region"] == "islands")
+    columns["y_score"][inside] = random.permutation(columns["y_score"][inside])
+    folder = write_parts(columns, tmp_path / "preds")
+    on_spark = result_of(folder, engine="spark", ignore="ward")
+    assert_same(on_spark, result_of(folder, ignore="ward"))
+    assert [one["role"] for one in on_spark["discovered"]] == ["slice", "slice", "time", "cluster", "split"]
+    assert on_spark["verdict"]["led_by"] == "weak_slice"

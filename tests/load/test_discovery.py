@@ -203,3 +203,11 @@ def test_inspect_shows_and_init_writes_what_a_build_discovers(tmp_path):
     command("init p.csv", tmp_path)
     written = re.findall(r"^(?:slice|time|cluster) = .*", (tmp_path / "reportgen.toml").read_text(), re.M)
     assert written == ['slice = ["region"]', 'time = "day"', 'cluster = "user"']
+
+
+def test_reasons_quote_their_limits_and_a_feature_may_be_called_y():
+    result = result_of(
+        SOUND | {"town": [f"t {chr(1040 + at % 70)}" for at in PLACE], "y": RANDOM.normal(size=ROWS)}, truth="y_true"
+    )
+    assert roles(result) == {"town": None, "y": "slice"}
+    assert result["discovered"][0]["reason"] == "Text with over 60 values; --slice would use it"

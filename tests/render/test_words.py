@@ -10,7 +10,9 @@ import reportgen
 from tests.helpers import binary, counted, multiclass
 from tests.render.cases import CASES, evaluated, saved
 
-SLIPS = r"\b(nan|None(?! of)|inf)\b|[a-z\d”)][.,][A-Z“]|[a-z] [.,]\s|\.\.|\( |\b1 (rows|misses|false alarms)\b"
+SLIPS = (
+    r"<built-in|\b(nan|None(?! of)|inf)\b|[a-z\d”)][.,][A-Z“]|[a-z] [.,]\s|\.\.|\( |\b1 (rows|misses|false alarms)\b"
+)
 PROMISES = r"\b(production-ready|fair|safe|compliant|optimal)\b"
 
 
@@ -40,7 +42,7 @@ def test_no_sentence_is_broken_or_promises_too_much(case, tmp_path):
         ("one class", ["Every row is “0”"], ["is predicted but never true", "ROC curve"]),
         ("rare class", ["It misses all of “c”", "none of the 20 rows"], ["ROC"]),
         ("iris", ["27 of the 30 rows", "mistake “versicolor” for “virginica”", "The 3 errors are ringed"], []),
-        ("review", ["fails for country = BR and device = android", "for “older_model”", "1 / (1 + 10) = 0.0909"], []),
+        ("review", ["weak for country = BR and device = android", "for “older_model”", "1 / (1 + 10) = 0.0909"], []),
         ("200 classes", ["the 15 of 200"], ["Truth ↓"]),
         ("1000 slices", ["986 not shown"], []),
         ("long names", ["номер 0", "номер 6"], []),

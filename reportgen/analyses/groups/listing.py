@@ -27,7 +27,7 @@ def wanted_scopes(plan: Plan, model: int, search: Search, rows: int) -> Iterator
     if model:
         return
     yield from (Scope(0, where) for where in _discovered_values(plan, search.slices, rows))
-    quoted = [*weak[:MOST_QUOTED], *hard[: not weak]]
+    quoted = [*weak[:MOST_QUOTED], *hard[:1]]
     if drop := drop_of(search.periods):
         quoted.append(drop)
         yield Scope(0, drop.where)

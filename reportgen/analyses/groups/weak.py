@@ -13,6 +13,7 @@ from reportgen.analyses.groups.trials import Trial, try_probe
 from reportgen.arrays import Array
 from reportgen.metrics import formulas
 from reportgen.result import Gap
+from reportgen.result.model import POSITIVES
 from reportgen.tally.subsets import Condition, Where, is_run
 
 FALSE_ALARMS = 0.02
@@ -30,6 +31,7 @@ class Spot:
     strict: bool = False
     """It was found because one fixed answer beats the model there."""
     explained_by: Where | None = None
+    mass: float = 1.0
 
 
 def _passing(trials: Sequence[Trial], clarity: Array) -> Array:
@@ -56,7 +58,8 @@ def weak_spots(family: Family, trials: Sequence[Trial], clarity: Array, lead: st
         p_value = float(special.ndtr(-clarity[telling, group]))
         by_scores = trial.probe.view is View.SCORES
         gap = Gap(trial.probe.key, float(trial.value[group]), None, p_value, float(trial.implied[group]), by_scores)
-        spots.append(Spot(family.wheres[group], gap, clearest, trial.probe, strict=ceiling < np.inf))
+        mass = float(family.contrasts[trial.probe.view].groups[0, group].sum())
+        spots.append(Spot(family.wheres[group], gap, clearest, trial.probe, strict=ceiling < np.inf, mass=mass))
     return sorted(spots, key=lambda spot: (-round(spot.clarity, 6), len(spot.where)))
 
 
@@ -82,12 +85,22 @@ def _without_mirrors(family: Family, trials: Sequence[Trial], passing: Array, le
 
 
 def clearest_drop(spots: Sequence[Spot]) -> Spot | None:
-    """The clearest period or run, with any weak periods that adjoin it."""
+    """The clearest period or run, with any periods that adjoin it and are weak in the same way."""
     if not spots:
         return None
-    (column, first, last), alone = spots[0].where[0], {one.where[0].first for one in spots if not is_run(one.where)}
+    joined, (column, first, last) = [spots[0]], spots[0].where[0]
+    alone = {one.where[0].first: one for one in spots if not is_run(one.where) and _fault(one) == _fault(spots[0])}
     while first - 1 in alone:
-        first -= 1
+        joined.append(alone[first := first - 1])
     while last + 1 in alone:
-        last += 1
-    return replace(spots[0], where=(Condition(column, first, last),))
+        joined.append(alone[last := last + 1])
+    joined = [one for one in joined if one.gap.metric == spots[0].gap.metric]
+    figures = np.array([(one.gap.value, one.gap.implied) for one in joined], float)
+    value, implied = np.average(figures, axis=0, weights=[one.mass for one in joined]).tolist()
+    gap = replace(spots[0].gap, value=value, implied=implied) if joined[1:] else spots[0].gap
+    return replace(spots[0], where=(Condition(column, first, last),), gap=gap)
+
+
+def _fault(spot: Spot) -> bool | None:
+    """Too many positives, too few, or anything else."""
+    return spot.gap.value > (spot.gap.implied or 0) if spot.gap.metric == POSITIVES else None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from reportgen.load.conventions import KNOWN_NAMES, plain_name
+from reportgen.load.conventions import CONVENTIONS, plain_name
 
 
 def _set(words: str) -> frozenset[str]:
@@ -26,6 +26,7 @@ _OF_ORIGIN = _set("signup registered registration joined opened start first last
 _OF_BIRTH = _set("birth birthday birthdate dob born dateofbirth")
 _ANSWERS = _set("pred preds predicted prediction predictions prob probs proba probability logit logits yhat")
 _MODELS = _set("model old new baseline previous prev challenger champion candidate raw calibrated y v1 v2")
+_OUTPUTS = _set(" ".join(f"{row.pred} {row.score}" for row in CONVENTIONS))
 _VERDICTS = _set("correct iscorrect wrong iswrong error iserror abserror loss logloss residual confidence entropy")
 COUNTS, WEIGHTS = _set("count counts n freq frequency"), _set("weight weights sampleweight sampleweights wt wgt")
 _ID_VALUE = re.compile(r"\S+@\S+\.\w+|[0-9a-f-]{16,}|\+?\d[\d ()-]{8,}\d|(\d{1,3}\.){3}\d{1,3}|\w+://\S+", re.I)
@@ -80,7 +81,7 @@ def answer_kind(name: str) -> str | None:
     words, plain = set(_words(name)), plain_name(name)
     if plain in _VERDICTS:
         return "error_copy"
-    return "other_model" if plain in KNOWN_NAMES or words & _ANSWERS or ("score" in words and words & _MODELS) else None
+    return "other_model" if plain in _OUTPUTS or words & _ANSWERS or ("score" in words and words & _MODELS) else None
 
 
 def are_ids(values: Collection[str], fewest_codes: int) -> bool:
