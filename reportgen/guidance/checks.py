@@ -71,7 +71,10 @@ def checks(result: Result) -> tuple[Check, ...]:
 
 def _check(result: Result, name: str, reason: _Reason | None, codes: tuple[str, ...]) -> Check:
     why = reason(result) if reason else None
-    found = next((one for one in result.findings if one.code in codes and one.severity == "warning"), None)
+    warnings = [one for one in result.findings if one.severity == "warning"]
+    found = next(
+        (one for one in warnings if one.code in codes or (name == "enough_rows" and one.facts.get("few"))), None
+    )
     if found and why != "one_class":
         return Check(name, "found", found.code, found.section)
     return Check(name, "not_run", why) if why else Check(name, "passed")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reportgen.guidance.findings.rule import first_value, has_skill, is_only_a_ranking
-from reportgen.guidance.lead import RARE_POSITIVES
+from reportgen.guidance.lead import LOW_RECALL, RARE_POSITIVES
 from reportgen.metrics.catalogue import Family, metric, sign
 from reportgen.result import Gap, Headlines, ModelResult, Result
 
@@ -21,7 +21,6 @@ FEW_POSITIVES, FEWER_POSITIVES = 0.2, 0.15
 MANY_CLASSES = 5
 WIDE = 0.1
 """For a gap or an interval, on a scale from 0 to 1."""
-HALF = 0.5
 _LEAVE_THE_FIGURES = (
     *("weak_slice", "changes_over_time", "weak_class", "miscalibrated", "train_test_gap", "rows_not_independent"),
     *("intervals_approximate", "few_clusters", "averages_disagree", "threshold_costly", "previous_differs"),
@@ -161,7 +160,8 @@ def _distrust(result: Result) -> str | None:
 def _remarks(result: Result) -> Iterator[tuple[str, object]]:
     model, data, evidence = result.model, result.data, result.evidence
     yield "wide_bands", any(band.high - band.low > WIDE for band in evidence.bands)
-    yield "default_misses_most", is_only_a_ranking(result) and (first_value(result, "recall") or 0) < HALF
+    yield "default_misses_most", is_only_a_ranking(result) and (first_value(result, "recall") or 0) < LOW_RECALL
+    yield "has_skill", has_skill(result)
     if data.is_binary:
         yield "rare_positives", data.shares[1] < RARE_POSITIVES
         yield "roc_hides_false_alarms", data.shares[1] < FEW_POSITIVES and model.outcomes and model.outcomes.fp

@@ -10,6 +10,7 @@ from reportgen.result import Data, Lead, Metrics
 
 RARE_POSITIVES = 0.1
 IMBALANCE = 3
+LOW_RECALL = 1 / 3
 STRAY_ROWS, STRAY_SHARE = 2, 0.01
 _BY_GOAL = {
     "few-false-alarms": ("precision", "precision_macro"),
@@ -68,7 +69,7 @@ def choose_lead(data: Data, metrics: Metrics, purpose: Purpose, default_threshol
     first = ("average_precision",) if key == "roc_auc" and rare else _COUNTERWEIGHTS.get(key, ())
     usual: tuple[str, ...] = (*_USUAL[:2], "average_precision", *_USUAL[2:]) if rare else _USUAL
     recall = metrics["recall"].value if "recall" in metrics else None
-    if default_threshold and metric(key).family is not Family.DECISIONS and (recall or 0) < 0.5:
+    if default_threshold and metric(key).family is not Family.DECISIONS and (recall or 0) < LOW_RECALL:
         usual = (*_WITHOUT_A_THRESHOLD, *usual)  # Figures at a cut that nobody chose would pass for the model's worth.
     companions = [other for other in dict.fromkeys((*first, *usual, *metrics)) if other in metrics and other != key]
     return replace(lead, companions=tuple(companions[:3]))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-HALF, THIRD, WIDE, BROAD, STRIP = (3.4, 2.4), (2.25, 1.85), (7.0, 1.5), (7.0, 2.4), (7.0, 0.85)
+HALF, THIRD, WIDE, BROAD, STRIP = (3.4, 2.05), (2.25, 1.85), (7.0, 1.2), (7.0, 1.7), (7.0, 0.85)
 """Sizes in inches."""
 
 

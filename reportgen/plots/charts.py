@@ -103,7 +103,7 @@ def _threshold(result: Result) -> dict[str, Chart]:
         top = result.data.shares[1] * 1.05
         flag_all = Mark("line", decision.thresholds, decision.flag_all, "reference")
         marks = (_level(0, "chance"), flag_all, Mark("line", decision.thresholds, decision.model, "series0"))
-        charts["decision"] = Chart(marks, span, (-top / 5, top), (HALF[0], THIRD[1]))
+        charts["decision"] = Chart(marks, span, (-top / 5, top), (HALF[0], WIDE[1]))
     return charts
 
 

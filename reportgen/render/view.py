@@ -18,7 +18,7 @@ WEAKEST_CLASSES = 15
 MOST_SLICES, MOST_QUIET_SLICES = 14, 4
 TILES = 4
 ALIKE = 0.005
-LINES_OF_PAGE_ONE = {"a4": 13, "letter": 10}
+LINES_OF_PAGE_ONE = {"a4": 17, "letter": 14}
 """What is left for the lists, in rows of the scorecard."""
 _SCORECARD = (
     *("recall", "precision", "f1", "accuracy", "balanced_accuracy", "roc_auc", "average_precision"),
@@ -111,10 +111,9 @@ class View:
         return check.name != "comparison" or check.status != "not_run"
 
     @cached_property
-    def tiles(self) -> list[str]:
-        """The metrics of the headline figures, no two of them the same figure. Another model takes the last place."""
-        result, metrics = self._result, self._result.model.metrics
-        chosen = [result.lead.metric]
+    def _distinct_metrics(self) -> list[str]:
+        """In the order of the scorecard, no two of them the same figure."""
+        metrics, chosen = self._result.model.metrics, [self._result.lead.metric]
 
         def repeats(key: str, other: str) -> bool:
             mine, theirs = metrics[key].value or 0, metrics[other].value or 0
@@ -123,10 +122,17 @@ class View:
         for key in self.scorecard(len(metrics)):
             if metrics[key].value is not None and not any(repeats(key, other) for other in chosen):
                 chosen.append(key)
-        return chosen[: TILES - bool(result.comparisons)]
+        return chosen
+
+    @property
+    def tiles(self) -> list[str]:
+        """The metrics of the headline figures. Another model takes the last place."""
+        return self._distinct_metrics[: TILES - bool(self._result.comparisons)]
 
     def further_metrics(self, rows: int) -> list[str]:
-        return [key for key in self.scorecard(rows + TILES) if key not in self.tiles][:rows]
+        """One alone makes no table."""
+        further = self._distinct_metrics[len(self.tiles) :][:rows]
+        return further if further[1:] else []
 
     @property
     def sliced(self) -> list[str]:

@@ -114,7 +114,7 @@ def test_a_frame_of_ml_vectors_in_many_partitions_agrees_and_no_row_is_collected
             return real(self, *arguments, **keywords)
 
         monkeypatch.setattr(type(frame), name, spy)
-    on_spark = result_of(frame)
+    on_spark = result_of(frame, ignore="email")
     assert fetched == {("part", "piece", "content")}
     assert_same(on_spark, result_of({"label": truth, "probability": scores}))
 

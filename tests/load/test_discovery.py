@@ -211,3 +211,9 @@ def test_reasons_quote_their_limits_and_a_feature_may_be_called_y():
     )
     assert roles(result) == {"town": None, "y": "slice"}
     assert result["discovered"][0]["reason"] == "Text with over 60 values; --slice would use it"
+
+
+def test_numbers_that_start_with_many_blanks_are_still_numbers():
+    assert roles(result_of(binary(4000) | {"x": np.where(np.arange(4000) < 1500, np.nan, RANDOM.random(4000))})) == {
+        "x": "slice"
+    }

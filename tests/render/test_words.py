@@ -115,3 +115,16 @@ def test_a_range_whose_ends_round_alike_is_one_figure(tmp_path):
     text = words(reportgen.evaluate({"y_true": random.random(800) < 0.3, "y_score": random.random(800)}), tmp_path)
     assert "about 2.2" in text
     assert "2.2 to 2.2" not in text
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_verdict_has_three_sentences_at_most_and_page_one_names_no_flag(case, tmp_path):
+    verdict = evaluated(case).to_dict()["verdict"]["text"]
+    assert 1 <= len(re.findall(r"[.](?: |$)", verdict)) <= 3
+    page = saved(evaluated(case), tmp_path, "html").read_text()
+    assert "<code>" not in page[page.index('<section id="summary"') : page.index('id="end-of-page-one"')]
+
+
+def test_even_classes_do_not_repeat_one_figure_on_page_one(tmp_path):
+    text = words(reportgen.evaluate(multiclass(3000)), tmp_path)
+    assert "Balanced accuracy" not in text[: text.index("is what a rule that ignores")]

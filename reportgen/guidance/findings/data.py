@@ -48,7 +48,9 @@ def amount_of_data(result: Result) -> Findings:
     yield from doubts_about_intervals(data.task, data.cases, data.effective_cases, clusters)
     found = data.reading.choice("cluster")
     if data.clusters and found and found.why == "discovered" and data.clusters.inflation > MOST_INFLATION:
-        yield warning("rows_not_independent", "data", rows=data.effective_rows / data.clusters.inflation)
+        sizes = data.effective_rows, min(filter(None, data.effective_cases))
+        rows, smallest = (size / data.clusters.inflation for size in sizes)
+        yield warning("rows_not_independent", "data", rows=rows, smallest=smallest, few=smallest < FEWEST_FOR_AVERAGES)
     best = [first_value(result, "accuracy"), first_value(result, "roc_auc", "roc_auc_macro")]
     known = [value for value in best if value is not None]
     # With 99.9% in one class, an accuracy of 0.999 is what doing nothing scores.

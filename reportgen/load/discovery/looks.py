@@ -73,7 +73,8 @@ def _look(name: str, column: pa.Array) -> Look:
             return Look.DATE
     if not texts and names.is_date(name):
         return Look.DATE
-    return Look.NUMBER if 2 * sum(map(is_amount, texts)) > len(texts) else Look.TEXT
+    typed = pa.types.is_floating(kind) or pa.types.is_integer(kind)
+    return Look.NUMBER if typed or 2 * sum(map(is_amount, texts)) > len(texts) else Look.TEXT
 
 
 def _some(column: pa.Array) -> list[str]:
