@@ -1,8 +1,13 @@
 """The Python API. The stages are imported when first used, so that `import reportgen` and --help stay quick."""
 
 import html
+import json
 import os
+import tempfile
 import warnings
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -21,6 +26,16 @@ class Evaluation:
 
     def __init__(self, report: "Report", inputs: list[Path]) -> None:
         self._report, self._inputs = report, inputs
+
+    @property
+    def passed(self) -> bool:
+        """Whether every `require` rule holds. True if there is none."""
+        return self._report.result.passed
+
+    @property
+    def metrics(self) -> dict[str, float | None]:
+        """The evaluated model's overall figures, by key. An undefined one is None."""
+        return {key: figure.value for key, figure in self._report.result.model.metrics.items()}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the report. The ending picks the format: .pdf, .html, .json or .md."""
@@ -62,13 +77,15 @@ class Evaluation:
         return f'<iframe title="Model evaluation" srcdoc="{page}" style="width:100%;height:900px;border:0"></iframe>'
 
 
-def evaluate(data: Any, **options: Unpack[Keywords]) -> Evaluation:
+def evaluate(data: Any, predictions: Any = None, **options: Unpack[Keywords]) -> Evaluation:
     """Evaluate a classifier's predictions.
 
     `data` is a path, a pandas or polars frame, an Arrow stream, a dict of arrays or a Spark frame.
+    Or it is the true labels, and `predictions` the model's labels or scores: evaluate(y, model.predict_proba(X)).
     The keywords are the options of `reportgen build`, with underscores, and `classes` for --class.
     Raises InputError if the data or the options cannot be used.
     """
+    from reportgen.load.formats.pairs import TRUTH, pair_source
     from reportgen.pipeline import run
     from reportgen.render.files import inputs_of
     from reportgen.render.house_style import read_house_style
@@ -76,6 +93,23 @@ def evaluate(data: Any, **options: Unpack[Keywords]) -> Evaluation:
 
     if "output" in options:
         raise InputError("evaluate() writes nothing. Call save(path) on its result.")
-    resolved = resolve_options(options)
-    style = read_house_style(resolved)
-    return Evaluation(Report(run(data, resolved), style), inputs_of(data, resolved))
+    with ExitStack() as cleanup:
+        resolved = resolve_options({**options, "previous": _as_files(options.get("previous"), cleanup)})
+        style = read_house_style(resolved)
+        if predictions is not None:
+            data = pair_source(data, predictions, resolved)
+            resolved = replace(resolved, truth=TRUTH if TRUTH in data.columns else None)
+        return Evaluation(Report(run(data, resolved), style), inputs_of(data, resolved))
+
+
+def _as_files(previous: Any, cleanup: ExitStack) -> list[Any] | None:
+    """An earlier Evaluation goes the way of a saved report, so that both give the same comparison."""
+    if previous is None:
+        return None
+    reports = list(previous) if isinstance(previous, Iterable) and not isinstance(previous, str) else [previous]
+    for place, report in enumerate(reports):
+        if isinstance(report, Evaluation):
+            folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="reportgen-")))
+            reports[place] = folder / ("earlier evaluation" + (f" {place + 1}" if len(reports) > 1 else ""))
+            reports[place].write_text(json.dumps(report.to_dict()))
+    return reports

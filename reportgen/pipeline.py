@@ -50,10 +50,10 @@ def run(source: Any, options: Options, progress: Progress | None = None) -> Resu
     earlier, created = [read_report(path) for path in options.previous], _now()
 
     with ExitStack() as cleanup:
-        engine, others = _open(source, options, cleanup, progress)
+        engine, others, truth_file = _open(source, options, cleanup, progress)
         digest = in_background(engine.sha256)
         rules = [with_slice(rule, engine.columns) for rule in rules]
-        settled = settle(engine, others, options, ruled=sliced_by(rules))
+        settled = settle(engine, others, options, truth_file, ruled=sliced_by(rules))
         plan = settled.plan
         check_purpose(plan, options)
         check_rules(rules, settled)
@@ -129,9 +129,9 @@ def _with_found_groups(engine: Engine, scopes: Scopes, counts: Counts, searches:
 def inspect(source: Any, options: Options, progress: Progress | None = None) -> tuple[Data, float | None]:
     """How the input would be read, and at what threshold."""
     with ExitStack() as cleanup:
-        engine, others = _open(source, options, cleanup, progress)
+        engine, others, truth_file = _open(source, options, cleanup, progress)
         rules = [with_slice(parse_rule(text, options), engine.columns) for text in options.require]
-        settled = settle(engine, others, options, ruled=sliced_by(rules))
+        settled = settle(engine, others, options, truth_file, ruled=sliced_by(rules))
         plan = settled.plan
         counts = _count(engine, plan_scopes(settled, ECE_EDGES).without_groups(), 0)
         data = describe_data(engine.name, settled, counts, check_ids(engine, settled))
@@ -139,8 +139,10 @@ def inspect(source: Any, options: Options, progress: Progress | None = None) -> 
     return _without_unfit(data, plan, unfit), plan.models[0].threshold
 
 
-def _open(source: Any, options: Options, cleanup: ExitStack, progress: Progress | None) -> tuple[Engine, list[Engine]]:
-    """The input, and the files to compare it with."""
+def _open(
+    source: Any, options: Options, cleanup: ExitStack, progress: Progress | None
+) -> tuple[Engine, list[Engine], Engine | None]:
+    """The input, the files to compare it with, and that of the truth."""
 
     def open_engine(data: Any) -> Engine:
         if options.engine == "spark" or hasattr(source, "mapInArrow"):
@@ -149,7 +151,8 @@ def _open(source: Any, options: Options, cleanup: ExitStack, progress: Progress 
             return open_spark(data, cleanup)
         return LocalEngine(open_source(data, options, cleanup), progress)
 
-    return open_engine(source), [open_engine(path) for path in options.compare_file]
+    engine, others = open_engine(source), [open_engine(path) for path in options.compare_file]
+    return engine, others, open_engine(options.truth_file) if options.truth_file else None
 
 
 def _now() -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, Self
 
-ScoreKind = Literal["probability", "margin", "confidence"]
+ScoreKind = Literal["probability", "margin", "confidence", "logit", "log-probability"]
 
 
 class Kind(StrEnum):

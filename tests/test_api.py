@@ -4,6 +4,7 @@ import html
 import json
 import re
 from contextlib import chdir
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -14,12 +15,14 @@ from reportgen.options import SPECS
 from reportgen.options.keywords import Keywords
 from tests.commands import built, outcomes, write_csv
 from tests.helpers import ROOT, binary, multiclass, result_of
+from tests.load.support import agrees, network
 
 
 def test_the_public_names_stay():
     promised = {"evaluate", "Evaluation", "ReportgenError", "InputError", "OutputError", "__version__"}
     assert set(reportgen.__all__) == promised
-    assert {name for name in dir(reportgen.evaluate(outcomes())) if name[0] != "_"} == {"save", "to_dict", "to_frame"}
+    offered = {name for name in dir(reportgen.evaluate(outcomes())) if name[0] != "_"}
+    assert offered == {"save", "to_dict", "to_frame", "passed", "metrics"}
     assert issubclass(reportgen.InputError, ValueError)
 
 
@@ -31,6 +34,94 @@ def test_python_and_the_command_give_one_result_and_python_prints_nothing(tmp_pa
     assert capfd.readouterr() == ("", "")
     expected = built("preds.csv --cost-fn 4 --require 'recall > 0.99'", tmp_path, exit_code=1)
     assert result.to_dict() == json.loads((tmp_path / "r.JSON").read_text()) == expected
+
+
+class Bare:
+    """Offers nothing but __array__."""
+
+    def __init__(self, values):
+        self.values = values
+
+    def __array__(self, dtype=None, copy=None):
+        return self.values
+
+
+class OnDevice(Bare):
+    """As a tensor with a gradient, it must be detached and moved first."""
+
+    def __array__(self, dtype=None, copy=None):
+        raise RuntimeError("requires grad")
+
+    def detach(self):
+        return SimpleNamespace(cpu=lambda: self.values)
+
+
+Y, LOGITS, P = network()
+NAMES = np.array(["cat", "dog", "fox"])
+
+
+@pytest.mark.parametrize(
+    ("truth", "scores", "options"),
+    [
+        (Y, P, {}),
+        (Y.tolist(), P.tolist(), {}),
+        (Y[:, None], list(P), {}),
+        (Y + 1, P, {}),
+        (NAMES[Y], P, {}),
+        (NAMES[Y], P[:, ::-1], {"classes": NAMES[::-1]}),
+        (Y, P, {"classes": NAMES[::-1]}),
+        (Y, LOGITS, {"score_kind": "logit", "label": dict(enumerate(NAMES[::-1]))}),
+        (np.eye(3)[Y], P, {}),
+        (np.eye(3, dtype=bool)[Y], P, {"classes": NAMES}),
+        (pd.get_dummies(NAMES[Y]), pd.DataFrame(P, columns=NAMES)[NAMES[::-1]], {}),
+        (pd.Series(Y, index=range(len(Y), 0, -1)), pd.DataFrame(P), {}),
+        (Bare(Y), Bare(P), {}),
+        (OnDevice(Y), OnDevice(P), {}),
+        (NAMES[Y], [[{"label": x, "score": p} for x, p in zip(NAMES, row, strict=True)] for row in P], {}),
+    ],
+)
+def test_truth_and_scores_as_two_arguments(truth, scores, options):
+    assert agrees(reportgen.evaluate(truth, scores, **options), Y, P)
+
+
+def test_the_second_argument_may_be_labels_or_one_score():
+    truth, _, scores = network(classes=2)
+    assert agrees(reportgen.evaluate(truth, scores[:, 1]), truth, scores)
+    named = reportgen.evaluate(truth, scores[:, 1], classes=["spam", "ham"])
+    assert agrees(named, truth, scores) and named.to_dict()["positive"] == "ham"
+    labels = reportgen.evaluate([0, 1, 2, 2], [0, 1, 1, 2], classes=["z", "y", "x"])
+    assert labels.metrics["accuracy"] == 0.75 and "log_loss" not in labels.metrics
+    assert [one["class"] for one in labels.to_dict()["models"][0]["per_class"]] == ["z", "y", "x"]
+
+
+@pytest.mark.parametrize(
+    ("truth", "scores", "says"),
+    [
+        (NAMES[Y], P[:, ::-1], "model's order"),
+        (Y[1:], P, "149.*150"),
+        (P, Y, "not one-hot"),
+        ("truth.csv", "preds.csv", "truth_file"),
+        ([0, 1], [[{"label": x, "score": 0.5} for x in pair] for pair in ("01", "12")], "top_k=None"),
+    ],
+)
+def test_two_arguments_that_do_not_fit(truth, scores, says):
+    with pytest.raises(reportgen.InputError, match=says):
+        reportgen.evaluate(truth, scores)
+
+
+def test_passed_and_metrics():
+    verdicts = [reportgen.evaluate(outcomes(), require=rule).passed for rule in (None, "recall > 0.7", "recall > 0.9")]
+    assert verdicts == [True, True, False]
+    assert reportgen.evaluate(outcomes()).metrics["recall"] == 0.8
+    assert reportgen.evaluate(outcomes(tp=0, fp=0)).metrics["precision"] is None
+
+
+def test_an_earlier_evaluation_is_as_good_as_its_saved_report(tmp_path):
+    (earlier := reportgen.evaluate(outcomes(95, 5))).save(tmp_path / "r.json")
+    now = reportgen.evaluate(outcomes(), previous=earlier, require="recall.vs_previous >= 0")
+    assert not now.passed and now.to_dict()["requirements"][0]["value"] == pytest.approx(-0.15)
+    both = result_of(outcomes(), previous=[earlier, tmp_path / "r.json"])["previous"]
+    assert both[0]["metrics"] == both[1]["metrics"]
 
 
 def test_a_result_is_not_changed_through_its_dict():

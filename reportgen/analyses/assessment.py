@@ -1,5 +1,6 @@
 """From the counts of the main scan to every number in the result."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -44,6 +45,7 @@ def describe_data(name: str, settled: Settled, counts: Counts, ids: IdCheck | No
         raise InputError(f"{name} has no rows left to evaluate, or weights too large or too small to square.")
     if silent := [model.name for at, model in enumerate(plan.models) if not counts.tallies[Scope(at)].rows]:
         raise InputError(f"{quote(silent[0])} has no answer for any evaluated row, so there is nothing to compare.")
+    unseen = Counter(missing_prediction=settled.reading.handling.only_in_truth_file)
     return Data(
         name=name,
         reading=settled.reading,
@@ -52,8 +54,8 @@ def describe_data(name: str, settled: Settled, counts: Counts, ids: IdCheck | No
         shares=tuple((support / support.sum()).tolist()),
         effective_rows=float(support.sum() ** 2 / squares.sum()),
         effective_cases=tally.effective_cases,
-        read=counts.read,
-        excluded=dict(sorted(counts.excluded.items())),
+        read=counts.read + unseen.total(),
+        excluded=dict(sorted((counts.excluded + unseen).items())),
         unsummed=counts.unsummed,
         repeated_ids=ids.repeated if ids else 0,
         ids_in_training=ids.in_training if ids else 0,

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Collection, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from typing import Self, TypeVar
@@ -11,10 +11,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.engines.reshaping import Derived, Narrowed, Widened, pivoted
 from reportgen.errors import InputError, quote
 from reportgen.load.cells.values import column_of, identifiers
 from reportgen.load.engine import HEAD_ROWS, IdCheck, Partial, repeated_key
-from reportgen.load.source import BadValue, Chunk, Source, no_rows, refuse_twin_columns
+from reportgen.load.source import BadValue, Chunk, Source, TableSource, no_rows, refuse_twin_columns
 
 Progress = Callable[[str, int, int | None], None]
 """Told the scan's title, the rows done and the rows in all, if that is known."""
@@ -92,13 +93,14 @@ class LocalEngine:
         return pa.concat_tables(tables, promote_options="permissive")
 
     def drop(self, columns: Collection[str]) -> None:
-        self._source, self._kept = _Narrowed(self._source, columns), []
-        self.columns = self._source.columns
+        self._read_from(Narrowed(self._source, columns))
 
     def join(self, other: Self, renamed: dict[str, str], keys: tuple[str, str] | None) -> int:
         theirs = other._collect(lambda table: table.select(list(renamed)), list(renamed))
         theirs = theirs.rename_columns(list(renamed.values()))
         if keys is None:
+            if self._rows is None:
+                self._rows = sum(rows for rows, _ in self._map(len, self.columns[:1]))
             if len(theirs) != self._rows:
                 raise InputError(
                     f"{self.name} has {self._rows:,} rows and {other.name} has {len(theirs):,}, so they cannot be "
@@ -109,15 +111,25 @@ class LocalEngine:
             matches = pc.index_in(self._unique_ids(keys[0]), other._unique_ids(keys[1]), skip_nulls=True)
             if matches.null_count == len(matches):
                 raise InputError(f"{self.name} and {other.name} share no value of {quote(keys[0])}. Check --id.")
-        self._source, self._kept = _Widened(self._source, theirs.take(matches)), []
-        self.columns = self._source.columns
+        self._read_from(Widened(self._source, theirs.take(matches)))
         return len(theirs) - (len(matches) - matches.null_count)
+
+    def derive(self, name: str, columns: Sequence[str], values_of: Callable[[pa.Table], pa.Array]) -> None:
+        self._read_from(Derived(self._source, name, columns, values_of))
+
+    def pivot(self, key: str, by: str, values: str, names: Mapping[str, str]) -> None:
+        wide = pivoted(self._collect(lambda table: table.select(self.columns), self.columns), key, by, values, names)
+        self._read_from(TableSource(self.name, wide, place=lambda row: f"{self.name}, id {quote(wide[key][row])}"))
+        self._rows = len(wide)
+
+    def _read_from(self, source: Source) -> None:
+        self._source, self._kept, self.columns = source, [], source.columns
 
     def _unique_ids(self, column: str) -> pa.ChunkedArray:
         ids = self._collect(lambda table: pa.table({"id": identifiers(column_of(table, column))}), [column])["id"]
         counted = pc.value_counts(ids.drop_null())
         if len(repeated := counted.filter(pc.greater(counted.field("counts"), 1))):
-            raise repeated_key(self.name, column, repeated.field("values")[0].as_py())
+            raise repeated_key(self.name, column, repeated.field("values")[0].as_py(), len(repeated))
         return ids
 
     def check_ids(self, ids_of: Callable[[pa.Table], pa.Table], columns: Sequence[str]) -> IdCheck:
@@ -126,29 +138,3 @@ class LocalEngine:
         codes, train = encoded.indices.to_numpy(), marked["train"].to_numpy() == 1
         evaluated, trained = (np.bincount(codes[rows], minlength=len(encoded.dictionary)) for rows in (~train, train))
         return IdCheck(int((evaluated > 1).sum()), int(((evaluated > 0) & (trained > 0)).sum()))
-
-
-class _Narrowed(Source):
-    def __init__(self, source: Source, dropped: Collection[str]) -> None:
-        self._source, self.name, self.kept_bytes = source, source.name, source.kept_bytes
-        self.columns = [column for column in source.columns if column not in dropped]
-
-    def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
-        return self._source.chunks(columns)
-
-
-class _Widened(Source):
-    """A source with more columns laid beside it, row for row."""
-
-    def __init__(self, source: Source, extra: pa.Table) -> None:
-        self._source, self._extra = source, extra
-        self.name, self.columns, self.kept_bytes = source.name, source.columns + extra.column_names, source.kept_bytes
-
-    def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
-        start = 0
-        for chunk in self._source.chunks([name for name in columns if name not in self._extra.column_names]):
-            table = chunk.table
-            for name in self._extra.column_names:
-                table = table.append_column(name, self._extra[name].slice(start, len(table)))
-            start += len(table)
-            yield Chunk(table, chunk.locate)

@@ -5,21 +5,21 @@ import pickle
 import re
 import sys
 import warnings
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from pathlib import PurePosixPath
 from typing import Any, Self
-from urllib.parse import urlsplit
 
 import pyarrow as pa
 
 from reportgen.errors import InputError, ReportgenError, quote
-from reportgen.load.engine import HEAD_ROWS, IdCheck, Partial, repeated_key
+from reportgen.load.engine import HEAD_ROWS, Checked, IdCheck, Partial, repeated_key
 from reportgen.load.formats import FORMATS
 from reportgen.load.source import BadValue, chunk_rows, no_rows, refuse_twin_columns
+from reportgen.options.addresses import last_step, without_secrets
 
 MOST_RESULTS = 16
 """Executors add the partitions' results up to at most this many, and the driver adds those."""
@@ -47,7 +47,7 @@ def open_spark(data: Any, cleanup: ExitStack) -> "SparkEngine":
     if not isinstance(data, str | os.PathLike) or str(data) == "-":
         raise InputError("The Spark engine takes a Spark frame or the path of Parquet data.")
 
-    name = PurePosixPath(urlsplit(str(data)).path).name or "input"
+    name = last_step(str(data)) or "input"
     if FORMATS.get(PurePosixPath(name.removesuffix(".gz")).suffix.lower(), "Parquet") != "Parquet":
         raise InputError(
             f"--engine spark reads Parquet, not {name}. Load it in Spark and pass the frame to evaluate()."
@@ -77,7 +77,7 @@ def _reading(name: str) -> Iterator[None]:
     except ReportgenError:
         raise
     except Exception as error:
-        text = str(error)
+        text = without_secrets(str(error))
         if module := re.search(r"ModuleNotFoundError: No module named ('.+?')", text):
             raise ReportgenError(
                 f"Spark's executors cannot import {module[1]}. Install reportgen on every node, and set "
@@ -131,7 +131,7 @@ class SparkEngine:
 
     def join(self, other: Self, renamed: dict[str, str], keys: tuple[str, str] | None) -> int:
         if keys is None:
-            raise InputError("Spark keeps no order of rows, so --compare-file needs --id to match them.")
+            raise InputError("Spark keeps no order of rows, so --compare-file and --truth-file need --id.")
         left, right = self._keyed(keys[0]), other._keyed(keys[1])
         added = {f"c{other.columns.index(old)}": f"c{len(self.columns) + at}" for at, old in enumerate(renamed)}
         right = right.select("key", *(right[old].alias(new) for old, new in added.items()))
@@ -159,10 +159,42 @@ class SparkEngine:
         key = functions.nullif(functions.regexp_replace(text, r"^(\d+)\.0$", "$1"), functions.lit(""))
         keyed = self._frame.withColumn("key", key)
         with _reading(self.name):
-            twice = keyed.dropna(subset="key").groupBy("key").count().where("count > 1").first()
-        if twice:
-            raise repeated_key(self.name, column, twice.key)
+            twice = keyed.dropna(subset="key").groupBy("key").count().where("count > 1")
+            example, repeated = twice.selectExpr("min(key)", "count(*)").first()
+        if repeated:
+            raise repeated_key(self.name, column, example, repeated)
         return keyed
+
+    def derive(self, name: str, columns: Sequence[str], values_of: Callable[[pa.Table], pa.Array]) -> None:
+        from pyspark.sql.types import StringType, StructField, StructType
+
+        # Only a fold brings a bad value back as a message.
+        self.fold(partial(_try_deriving, values_of), columns, "Checking")
+        schema = StructType([*self._frame.schema, StructField("derived", StringType())])
+        frame = self._frame.mapInArrow(partial(_append_derived, values_of, self.columns), schema)
+        place = f"c{self.columns.index(name) if name in self.columns else len(self.columns)}"
+        self._frame = frame.withColumn(place, frame.derived).drop("derived")
+        self.columns = self.columns if name in self.columns else [*self.columns, name]
+
+    def pivot(self, key: str, by: str, values: str, names: Mapping[str, str]) -> None:
+        from pyspark.sql import functions
+
+        place = {name: f"c{at}" for at, name in enumerate(self.columns)}
+        nested = {column for column, kind in self._frame.dtypes if "<" in kind or kind == "vector"}
+        others = [name for name in self.columns if name not in (key, by, values) and place[name] not in nested]
+        by_key = self._frame.dropna(subset=place[key]).groupBy(place[key])
+        if others:
+            varies = [
+                (functions.min(place[name]) != functions.max(place[name])).alias(f"v{place[name]}") for name in others
+            ]
+            with _reading(self.name):
+                found = by_key.agg(*varies).agg(*(functions.max(f"v{place[name]}") for name in others)).first()
+            others = [name for name, differs in zip(others, found, strict=True) if not differs]
+        label, score = functions.col(place[by]), functions.col(place[values])
+        kept = [functions.max(place[name]) for name in others]
+        wide = by_key.agg(*kept, *(functions.max(functions.when(label == text, score)) for text in names))
+        self.columns = [key, *others, *names.values()]
+        self._frame = wide.toDF(*(f"c{at}" for at in range(len(self.columns))))
 
     def check_ids(self, ids_of: Callable[[pa.Table], pa.Table], columns: Sequence[str]) -> IdCheck:
         from pyspark.sql import functions
@@ -241,6 +273,18 @@ def _add_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     pieces = (piece for batch in batches for piece in batch.to_pylist())
     for group, of_group in groupby(pieces, lambda piece: piece["part"] % MOST_RESULTS):
         yield from _send(_add(_receive(of_group)), group)
+
+
+def _try_deriving(values_of: Callable[[pa.Table], pa.Array], table: pa.Table) -> Checked:
+    values_of(table)
+    return Checked()
+
+
+def _append_derived(
+    values_of: Callable[[pa.Table], pa.Array], names: list[str], batches: Iterable[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        yield batch.append_column("derived", values_of(pa.Table.from_batches([batch]).rename_columns(names)))
 
 
 def _mark_ids(

@@ -22,6 +22,8 @@ class Convention:
     ignores: str = ""
     confidence: bool = False
     """The lone score is that of the predicted class."""
+    logits: bool = False
+    """Scores that are no probabilities are logits."""
     label_prefix: str | None = None
     """A pattern that starts every label. It tells the tool, and is dropped."""
 
@@ -34,10 +36,11 @@ BY_HAND = Convention(
     "",
     truth="ytrue y label labels target actual truth ytest truelabel trueclass groundtruth",
     pred="ypred pred preds predicted prediction predictions yhat predlabel predictedlabel predictedclass",
-    score="yscore score scores prob probs proba probability probabilities yprob yproba predproba ypredproba logits",
+    score="yscore score scores prob probs proba probability probabilities yprob yproba predproba ypredproba "
+    "logit logits ylogit ylogits predlogit predlogits",
     class_scores=(
         *_prefixed("p", "prob", "probs", "proba", "probability", "probabilities", "score", "scores", "logit", "logits"),
-        *_prefixed("y score", "y prob", "y proba", "pred prob", "pred proba", "y pred proba"),
+        *_prefixed("y score", "y prob", "y proba", "pred prob", "pred proba", "y pred proba", "y pred"),
     ),
 )
 CONVENTIONS = (
@@ -82,18 +85,36 @@ CONVENTIONS = (
         score="scoredprobabilities",
         class_scores=(r'Scored Probabilities for Class "(?P<label>.+)"', *_prefixed("scored probabilities")),
     ),
+    Convention(
+        "Transformers", truth="labelids", pred="predictions", needs=("labelids", "predictions|logits"), logits=True
+    ),
     Convention("ML.NET", pred="assigned", needs=("label", "assigned")),
     Convention(
         "ML.NET", score="probability", needs=("label", "predictedlabel|assigned", "probability"), ignores="score"
     ),
 )
+PIPELINE = Convention("Transformers", pred="label", score="score", confidence=True)
+"""A text-classification pipeline's. Elsewhere these names mean other things, so the values must bear it out."""
 KNOWN_NAMES = frozenset(name for row in CONVENTIONS for name in f"{row.truth} {row.pred} {row.score}".split())
+CLASS_NAMES = ("class", "classname", "classlabel", "classid", "label", "category", "candidate", "variable")
+"""In a table with a row for each id and class, the column of classes."""
+VALUE_NAMES = ("value", "confidence")
+"""What else such a table may call its scores."""
+_ID = re.compile(r"(?i:(.*[\W_])?(id|uuid|idx|index)|file(name)?)|.*[a-z](Id|ID)")
 _ROLE_WORDS = ("class", "label", "score", "proba")
 """After a prefix, these finish a role's name, as in .pred_class. Any other word is a class, as in prob_a or p_red."""
 
 
 def plain_name(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
+
+
+def is_named_as_id(column: str) -> bool:
+    return _ID.fullmatch(column) is not None
+
+
+def is_named_as_logits(column: str) -> bool:
+    return "logit" in plain_name(column)
 
 
 @dataclass(frozen=True)

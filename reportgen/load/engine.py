@@ -1,6 +1,6 @@
 """What an engine offers: it runs a function over every chunk of a source, and adds up the results."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, Protocol, Self, TypeVar
 
@@ -16,6 +16,13 @@ class Mergeable(Protocol):
 
 
 Partial = TypeVar("Partial", bound=Mergeable)
+
+
+class Checked:
+    """What a scan gives that is run only for the errors that it may raise."""
+
+    def merge(self, other: Self) -> None:
+        pass
 
 
 @dataclass(frozen=True)
@@ -45,14 +52,23 @@ class Engine(Protocol):
     def join(self, other: Self, renamed: dict[str, str], keys: tuple[str, str] | None) -> int:
         """Add the other's columns under new names, matched on keys or else by position. Returns its unmatched rows."""
 
+    def derive(self, name: str, columns: Sequence[str], values_of: Callable[[pa.Table], pa.Array]) -> None:
+        """Add or replace a column of text, which is worked out from these columns."""
+
+    def pivot(self, key: str, by: str, values: str, names: Mapping[str, str]) -> None:
+        """Leave one row for each key, with `values` in a column for each text in `by`, under these names.
+
+        Another column stays only if it has at most one value for each key.
+        """
+
     def check_ids(self, ids_of: Callable[[pa.Table], pa.Table], columns: Sequence[str]) -> IdCheck:
         """`ids_of` turns a chunk into a table of `id` (text) and `train` (0 or 1)."""
 
 
-def repeated_key(name: str, column: str, value: str) -> InputError:
+def repeated_key(name: str, column: str, value: str, repeated: int) -> InputError:
     return InputError(
         f"{name}, column {quote(column)}: {quote(value)} occurs more than once, so rows cannot be matched on it. "
-        "Name a unique column with --id, or leave --id out to match by order."
+        f"Repeated ids in all: {repeated:,}. Keep one row for each, or name a unique column with --id."
     )
 
 

@@ -11,18 +11,21 @@ import pyarrow as pa
 
 from reportgen.arrays import Array
 from reportgen.errors import InputError, listing, quote
+from reportgen.load.account import with_handling
+from reportgen.load.assembly import assemble, read_key
 from reportgen.load.cells.values import column_of, identifiers
 from reportgen.load.columns import probes
 from reportgen.load.columns.groups import settle_clusters, settle_slice
 from reportgen.load.columns.layout import Layout, settle_layout
 from reportgen.load.columns.periods import settle_periods
 from reportgen.load.columns.roles import Role, drop_ignored, with_real_names
-from reportgen.load.compared import model_in_column, model_in_file
+from reportgen.load.compared import model_in_column, model_in_file, read_other_file, with_room_for_strays
 from reportgen.load.discovery.found import discover
 from reportgen.load.engine import Engine, IdCheck
 from reportgen.load.labels.spellings import Coded, differing_by_case
 from reportgen.load.plan import Model, Plan
 from reportgen.load.plan.groupings import EVALUATED, TRAIN
+from reportgen.load.plan.links import LINKS
 from reportgen.load.survey import Survey
 from reportgen.options import Options
 from reportgen.result import Choice, Reading
@@ -47,21 +50,26 @@ def settle(
     engine: Engine,
     other_files: Sequence[Engine],
     options: Options,
+    truth_file: Engine | None = None,
     *,
     ruled: Mapping[str, Sequence[str]] = MappingProxyType({}),
 ) -> Settled:
     """`ruled` are the columns that rules slice by, with the values that they name."""
     if not engine.columns:
         raise InputError(f"{engine.name} has no columns and no rows.")
-    drop_ignored(engine, other_files, options, ruled)
-    named = with_real_names(engine, options)
-    options = replace(named, slice=tuple(dict.fromkeys((*named.slice, *ruled))))
+    drop_ignored(engine, other_files, truth_file, options, ruled)
+    asked, options = options, replace(options, slice=(*options.slice, *ruled))
+    key = read_key(truth_file, engine, options) if truth_file else None
+    assembly = assemble(engine, key, options)
+    options = with_real_names(engine, assembly.options)
+    named = with_real_names(engine, replace(options, slice=asked.slice))
     _refuse_nested(engine, options)
     survey = Survey(engine, options.missing)
     layout = settle_layout(survey, options)
-    found = discover(survey, layout, _spare_columns(engine, layout, options), named)
-    layout = found.layout
-    first = layout.model(options.name or "this model", options.threshold)
+    found = discover(survey, layout, _spare_columns(engine, layout, options).difference(assembly.used), named)
+    files = [read_other_file(other, key, found.layout, replace(asked, id=options.id)) for other in other_files]
+    layout = with_room_for_strays(survey, found.layout, files, options)
+    first = layout.model(options.name or "this model", layout.threshold)
     _check_threshold(layout, first, options)
     models = [first, *(model_in_column(survey, layout, name, first.threshold, options) for name in options.compare)]
     samples = [_score_sample(survey, model) for model in models]
@@ -79,13 +87,13 @@ def settle(
     reading = _account(engine, layout, first, options).with_discovered(found.account)
 
     unmatched = {}
-    for other in other_files:
+    for other, file in zip(other_files, files, strict=True):
         taken = {model.name for model in models}
         name = other.name if other.name not in taken else f"{other.name} ({len(models)})"
-        theirs = Survey(other, options.missing)
-        alone, joined, unmatched[name] = model_in_file(engine, theirs, layout, name, options)
+        alone, joined, unmatched[name] = model_in_file(engine, file, layout, name, options)
         models.append(joined)
-        samples.append(_score_sample(theirs, alone))
+        samples.append(_score_sample(file.survey, alone))
+    reading = with_handling(reading, survey, layout, models, assembly, asked)
     plan = Plan(
         layout.task,
         layout.truth.coded(layout.task.classes),
@@ -125,7 +133,7 @@ def _check_threshold(layout: Layout, model: Model, options: Options) -> None:
         )
     if model.scores is None:
         raise InputError("--threshold needs scores, and only labels were read. Name the scores with --score.")
-    if model.has_probabilities and not 0 <= options.threshold <= 1:
+    if model.has_probabilities and not 0 <= (model.threshold or 0) <= 1:
         raise InputError(
             f"--threshold {options.threshold:g} is outside 0 to 1, where all the scores lie. "
             "If they are no probabilities, pass --score-kind margin."
@@ -138,6 +146,8 @@ def _score_sample(survey: Survey, model: Model) -> Array | None:
     profiles = [survey.numbers(column) for column in model.scores.columns]
     if model.scores.contrast:
         profiles = [probes.positive_scores(survey, model.scores)]
+    elif model.scores.kind in LINKS:
+        profiles = [probes.converted_scores(survey, model.scores)]
     parts = [profile.sample.values for profile in profiles if profile.sample]
     ends = [[profile.low, profile.high] for profile in profiles]
     values = np.concatenate([*parts, np.ravel(ends).astype(parts[0].dtype)])

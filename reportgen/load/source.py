@@ -14,6 +14,7 @@ from reportgen.errors import InputError, quote
 
 CHUNK_VALUES = 1 << 22
 FEWEST_CHUNK_ROWS = 1 << 13
+REPEATED_HEADER = "The header is repeated, as when files are joined. Remove that line."
 
 
 class BadValue(Exception):
@@ -25,7 +26,8 @@ class BadValue(Exception):
 
     def at(self, place: str) -> InputError:
         found = "nothing" if self.value in (None, "") else quote(self.value)
-        return InputError(f"{place}, column {quote(self.column)}: found {found}. {self.problem}")
+        problem = REPEATED_HEADER if self.value == self.column else self.problem
+        return InputError(f"{place}, column {quote(self.column)}: found {found}. {problem}")
 
 
 def no_rows(name: str) -> InputError:

@@ -15,9 +15,10 @@ import pyarrow.compute as pc
 from reportgen.arrays import Array
 from reportgen.errors import InputError
 from reportgen.load.cells.dates import day_column
-from reportgen.load.cells.lists import holds_lists, matrix
-from reportgen.load.cells.numbers import parse_numbers
+from reportgen.load.cells.lists import holds_lists, label_column, matrix
+from reportgen.load.cells.numbers import floored, parse_numbers
 from reportgen.load.cells.values import MISSING_WORDS, column_of, encode, is_text, refuse_first, spellings
+from reportgen.load.cells.wrappers import holds_records, unwrap_column, unwrapped
 from reportgen.load.engine import Engine
 from reportgen.load.sketches import Levels, Repeats
 
@@ -85,13 +86,20 @@ class Profile:
     blanks: int = 0
     unreadable: int = 0
     garbled: bool = False
-    """Some unreadable value was meant as a score, as tensor(0.3) or (0.3) was."""
+    """Some unreadable value was meant as a score, as (0.3) was."""
     low: float = math.inf
     high: float = -math.inf
     total: float = 0.0
     fractional: bool = False
     width: int = 0
     """The length of the lists, if the column holds lists."""
+    one_hot: bool = False
+    """The labels are the places of the 1 in stored lists."""
+    records: bool = False
+    """The labels are taken from records that hold a score too."""
+    wrapped: int = 0
+    """Rows whose numbers stand in a wrapper, such as tensor(0.3)."""
+    wrapped_example: tuple[str, str] | None = None
     sample: Sample | None = None
     levels: Levels | None = None
     repeats: Repeats | None = None
@@ -113,7 +121,7 @@ class Profile:
         return [text for text in self.labels or () if text and text.lower() not in MISSING_WORDS]
 
     def fractions(self) -> list[str]:
-        return [text for text in self.words() if _FRACTION.fullmatch(text)]
+        return [text for text in self.words() if _FRACTION.fullmatch(unwrapped(text))]
 
     def could_be_labels(self) -> bool:
         return self.labels is not None and len(self.fractions()) <= MOST_FRACTIONS
@@ -135,6 +143,10 @@ class Profile:
             self.levels.merge(other.levels)
         if self.repeats and other.repeats:
             self.repeats.merge(other.repeats)
+        self.one_hot |= other.one_hot
+        self.records |= other.records
+        self.wrapped += other.wrapped
+        self.wrapped_example = min(filter(None, (self.wrapped_example, other.wrapped_example)), default=None)
         if self.sample and other.sample:
             self.sample.merge(other.sample)
         self.limit_labels()
@@ -192,7 +204,7 @@ class Survey:
 
 
 def _refuse_spellings(name: str, texts: set[str], problem: str, days: bool, table: pa.Table) -> _Profiles:
-    column = column_of(table, name)
+    column, _ = label_column(table, name)
     refuse_first(encode(day_column(column) if days else column, texts.__contains__) > 0, column, name, problem)
     return _Profiles(len(table), [])
 
@@ -213,20 +225,35 @@ def _profile(table: pa.Table, ask: Ask, missing: tuple[str, ...], sample_size: i
     profile = Profile(ask)
     if ask.numbers:
         if holds_lists(column):
-            scores = matrix(table, ask.column, missing=missing)
+            scores = matrix(table, ask.column, missing=missing, floor=True)
             profile.width, values = scores.shape[1], scores.ravel()
         else:
             values = parse_numbers(column, missing)
+            values = values if ask.bands else floored(values)
         _profile_numbers(profile, values, sample_size)
+        if is_text(column):
+            _profile_wrappers(profile, column)
         if profile.unreadable and not profile.width:
             fractions = is_text(column) and pc.any(pc.match_substring_regex(column, r"\d[.,]\d")).as_py()
             profile.garbled = fractions or pa.types.is_nested(column.type)
+    if ask.most_labels == MOST_CLASSES:
+        profile.records = holds_records(column)
+        column, profile.one_hot = label_column(table, ask.column)
     if ask.most_labels and not profile.width and not pa.types.is_nested(column.type):
         profile.labels = _count_labels(day_column(column) if ask.days else column, ask.most_labels)
     if ask.repeats:
         profile.repeats = Repeats.of(column)
     profile.limit_labels()
     return profile
+
+
+def _profile_wrappers(profile: Profile, column: pa.Array) -> None:
+    if (bare := unwrap_column(column)) is column:
+        return
+    wrapped = column.filter(pc.not_equal(column, bare))
+    profile.wrapped = len(wrapped)
+    if example := pc.min(wrapped).as_py():
+        profile.wrapped_example = example, unwrap_column(pa.array([example]))[0].as_py()
 
 
 def _profile_numbers(profile: Profile, values: Array, sample_size: int) -> None:

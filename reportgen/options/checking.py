@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.errors import InputError, did_you_mean, listing, quote
+from reportgen.options.addresses import is_address, without_secrets
 from reportgen.options.table import SPECS, flag
 
 
@@ -21,7 +22,7 @@ def checked(given: Mapping[str, Any]) -> dict[str, Any]:
 def _convert(name: str, value: Any) -> Any:
     if not SPECS[name].many:
         return _convert_one(name, value)
-    if name == "score" and isinstance(value, Mapping):
+    if name in ("score", "label") and isinstance(value, Mapping):
         value = [f"{label}={column}" for label, column in value.items()]
     several = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
     return tuple(dict.fromkeys(_convert_one(name, item) for item in (value if several else [value])))
@@ -44,6 +45,10 @@ def _convert_one(name: str, value: Any) -> Any:
         raise InputError(f"{flag(name)} takes {expected}, but got {quote(value)}.")
     if spec.choices and str(value).lower() not in spec.choices:
         raise InputError(f"{flag(name)} takes one of {listing(spec.choices)}, but got {quote(value)}.")
+    if spec.kind is Path and is_address(value):
+        if name not in ("truth_file", "compare_file"):
+            raise InputError(f"{flag(name)} takes a local path, but got {without_secrets(value)}.")
+        return value
     if spec.kind is Path and str(value).startswith("~/"):
         return Path(value).expanduser()
     return str(value).lower() if spec.choices else spec.kind(value)

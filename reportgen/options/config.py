@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.errors import InputError
+from reportgen.options.addresses import is_address
 from reportgen.options.checking import checked
 from reportgen.options.table import SPECS, Options
 
@@ -52,8 +53,8 @@ def _read_config(path: Path, named: bool) -> dict[str, Any]:
     except (tomllib.TOMLDecodeError, InputError) as error:
         raise InputError(f"{path}: {error}") from None
 
-    def beside(value: Path) -> Path:
-        return value if str(value) == "-" else path.parent / value
+    def beside(value: Path | str) -> Path | str:
+        return value if str(value) == "-" or is_address(value) else path.parent / value
 
     for name, value in configured.items():
         if SPECS[name].kind is Path:

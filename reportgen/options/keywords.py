@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal, TypeAlias, TypedDict, TypeVar
+from typing import Any, Literal, Protocol, TypeAlias, TypedDict, TypeVar
 
 from reportgen.purpose import Goal
 from reportgen.task import ScoreKind
@@ -14,13 +14,21 @@ One = TypeVar("One")
 Several: TypeAlias = One | Iterable[One] | None
 
 
+class Evaluated(Protocol):
+    """The result of an earlier evaluate()."""
+
+    def to_dict(self) -> dict[str, Any]: ...
+
+
 class Keywords(TypedDict, total=False):
     truth: Column | None
+    truth_file: File | None
     pred: Column | None
     score: Several[Column] | Mapping[Any, Column]
     score_kind: ScoreKind | None
     positive: Label | None
     classes: Iterable[Any] | None
+    label: Several[str] | Mapping[Any, Any]
     count: Column | None
     weight: Column | None
     id: Column | None
@@ -55,7 +63,7 @@ class Keywords(TypedDict, total=False):
     feature: Several[Column]
 
     require: Several[str]
-    previous: Several[File]
+    previous: Several[File | Evaluated]
     config: File | None
     title: str | None
     name: str | None

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from reportgen.errors import InputError, quote
+from reportgen.options.addresses import is_address, last_step
 from reportgen.purpose import USUAL_LEVEL, Goal
 from reportgen.task import ScoreKind
 
@@ -31,11 +32,13 @@ def _option(group: str, metavar: str, help: str, kind: type = str, default: Any 
 @dataclass(frozen=True)
 class Options:
     truth: str | None = _option("Columns", "COL", "The true labels.")
+    truth_file: Path | str | None = _option("Columns", "FILE", "The file that holds the true labels.", Path)
     pred: str | None = _option("Columns", "COL", "The predicted labels.")
     score: tuple[str, ...] = _option("Columns", "[CLASS=]COL", "The scores, or one class's scores.", default=())
     score_kind: ScoreKind | None = _option("Columns", "KIND", "What the scores are.", choices=get_args(ScoreKind))
     positive: str | None = _option("Columns", "LABEL", "The class that a binary model looks for.")
     classes: tuple[str, ...] = _option("Columns", "LABEL", "The classes, in order.", default=())
+    label: tuple[str, ...] = _option("Columns", "FROM=TO", "Read one label as another.", default=())
     count: str | None = _option("Columns", "COL", "How many cases each row stands for.")
     weight: str | None = _option("Columns", "COL", "Sampling weights.")
     id: str | None = _option("Columns", "COL", "What identifies a row.")
@@ -59,7 +62,7 @@ class Options:
     ci_level: float = _option("Purpose", "X", "The level of the intervals; 0.95 if left out.", float, USUAL_LEVEL)
 
     compare: tuple[str, ...] = _option("Review", "COL", "Another model's scores or labels.", default=())
-    compare_file: tuple[Path, ...] = _option("Review", "FILE", "Another model's predictions.", Path, ())
+    compare_file: tuple[Path | str, ...] = _option("Review", "FILE", "Another model's predictions.", Path, ())
     slice: tuple[str, ...] = _option("Review", "COL", "Look for weak groups by this column.", default=())
     time: str | None = _option("Review", "COL", "Follow performance over these dates.")
     split: str | None = _option("Review", "COL", "Marks rows as train or test.")
@@ -97,13 +100,15 @@ class Options:
     def stated(self) -> dict[str, Any]:
         """The options that shape the report and differ from their defaults, with no folder names."""
 
-        def plain(value: Any) -> Any:
+        def plain(value: Any, kind: type) -> Any:
             if isinstance(value, tuple):
-                return [plain(item) for item in value]
+                return [plain(item, kind) for item in value]
+            if kind is Path and is_address(value):
+                return last_step(value)
             return value.name if isinstance(value, Path) else value
 
         stated = {
-            option.name: plain(getattr(self, option.name))
+            option.name: plain(getattr(self, option.name), SPECS[option.name].kind)
             for option in fields(self)
             if getattr(self, option.name) != option.default and option.name not in ("output", "quiet", "config")
         }

@@ -6,7 +6,9 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any, get_args
 
+from reportgen.guidance.findings.reading import better_coding, threshold_could_be_probability
 from reportgen.options import SPECS, Options, flag
+from reportgen.options.addresses import is_address, without_secrets
 from reportgen.options.config import toml_value
 from reportgen.render.templating import data_context, environment
 from reportgen.result import Data, Reading
@@ -21,17 +23,19 @@ def fixing_options(data: Data) -> dict[str, Any]:
     fixed: dict[str, Any] = {
         name: int(value) if SPECS[name].kind is int else value
         for name, value in reading.inferred.items()
-        if value != ","
+        if name in SPECS and value != ","
     }
     for choice in reading.choices:
         if choice.role == "score":
             named = zip(choice.labels, choice.columns, strict=False)
             by_class = choice.labels and not reading.list_order
             fixed["score"] = [f"{label}={column}" for label, column in named] if by_class else list(choice.columns)
-        elif choice.role in ("truth", "pred"):
+        elif choice.role in ("truth", "pred") or (choice.role == "id" and choice.why != "named"):
             fixed[choice.role] = choice.columns[0]
     fixed |= _discovered_options(reading)
     stated = {"score_kind": reading.score_kind, "positive": data.positive, "classes": list(reading.list_order)}
+    if threshold_could_be_probability(reading):  # Stating the kind would make it one.
+        del stated["score_kind"]
     return fixed | {name: value for name, value in stated.items() if value}
 
 
@@ -65,6 +69,7 @@ def inspection(data: Data, threshold: float | None, options: Options) -> str:
         "threshold": threshold,
         "threshold_stated": options.threshold is not None,
         "flags": flags,
+        "recoding": better_coding(data.reading),
     }
     return environment(None).get_template("inspect.txt.j2").render(context).strip()
 
@@ -75,6 +80,8 @@ def configuration(data: Data, options: Options, folder: Path) -> str:
     def relative(value: Any) -> Any:
         if isinstance(value, tuple):
             return [relative(item) for item in value]
+        if is_address(value):
+            return without_secrets(value)
         return Path(os.path.relpath(value, folder)) if isinstance(value, Path) and str(value) != "-" else value
 
     given = {

@@ -1,5 +1,6 @@
 """The Jinja environment, and the names that templates can use."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -61,6 +62,7 @@ def environment(own: Path | None) -> jinja2.Environment:
     )
     found.filters.update({name: getattr(filters, name) for name in _FILTERS})
     found.filters.update(amount=filters.count, name=_name, label=_label, in_sentence=catalogue.in_sentence)
+    found.filters.update(for_shell=shlex.quote)
     found.tests.update(starting_with=str.startswith, band=is_band)
     found.tests.update(near_chance=is_near_chance, backwards=is_backwards, below_the_rest=is_below_the_rest)
     found.globals.update(metric=catalogue.metric, sign=catalogue.sign, Scale=Scale, limit=_LIMITS)

@@ -1,9 +1,10 @@
 """What the input holds, and how it was read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self, get_args
 
+from reportgen.result.handling import Handling
 from reportgen.task import ScoreKind, Task
 
 
@@ -53,6 +54,7 @@ class Reading:
     differing_by_case: tuple[str, ...]
     inferred: dict[str, str]
     discovered: tuple[Discovered, ...] = ()
+    handling: Handling = field(default_factory=Handling, kw_only=True)
 
     def choice(self, role: str) -> Choice | None:
         return next((choice for choice in self.choices if choice.role == role), None)

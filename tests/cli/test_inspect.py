@@ -57,8 +57,8 @@ def test_the_options_that_it_gives_read_the_same(tmp_path, tool):
     assert {choice.why for choice in stated.reading.choices if choice.role != "slice"} == {"named"}
 
 
-def test_it_says_how_two_logits_are_read():
-    pd.DataFrame({"y": TRUTH, "logit_0": range(6), "logit_1": range(6, 18, 2)}).to_excel("p.xlsx")
+def test_it_says_how_two_margins_are_read():
+    pd.DataFrame({"y": TRUTH, "score_0": range(6), "score_1": range(6, 18, 2)}).to_excel("p.xlsx")
     assert says(inspect("p.xlsx").stdout, "the positive class's minus the other's", "Sheet “Sheet1”")
 
 

@@ -8,11 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from sklearn.metrics import log_loss
 from typer.testing import CliRunner
 
 import reportgen
+from reportgen.archive.earlier import read_report
 from reportgen.cli import app
 from tests.helpers import binary, installed, multiclass, need, result_of
+from tests.load.support import agrees, example, network
 
 # With --dist loadgroup, one worker runs them all and so one cluster starts.
 pytestmark = pytest.mark.xdist_group("spark")
@@ -128,6 +131,46 @@ def test_another_file_is_joined_on_ids_however_they_are_stored(spark, tmp_path):
     on_spark = result_of(first, compare_file=second, id="id", engine="spark")
     assert (on_spark["comparisons"][0]["rows"], on_spark["comparisons"][0]["rows_left_out"]) == (550, 50)
     assert_same(on_spark, result_of(first, compare_file=second, id="id"))
+
+
+def test_a_long_table_of_logits_with_its_truth_apart_agrees(spark, tmp_path):
+    truth, logits, _ = network(120)
+    ids = np.arange(120)
+    long = {"id": ids.repeat(3), "class": np.tile([0, 1, 2], 120), "logit": logits.ravel(), "rank": np.arange(360)}
+    long["site"] = (ids % 2).repeat(3)
+    key = {"id": ids[5:] + 2, "true_0": truth[5:] == 0, "true_1": truth[5:] == 1, "true_2": truth[5:] == 2}
+    folder, options = write_parts(long, tmp_path / "preds"), {"truth_file": write_parts(key, tmp_path / "key")}
+    on_spark = result_of(folder, engine="spark", slice="site", **options)
+    assert on_spark["rows"] == {"read": 122, "used": 113, "excluded": {"missing_prediction": 2, "missing_truth": 7}}
+    assert_same(on_spark, result_of(folder, slice="site", **options))
+
+
+def test_wrapped_and_padded_labels_agree(spark, tmp_path):
+    columns = {
+        "label": ["tensor(0)", "tensor(1)", "tensor(-100)", "tensor(1)"] * 9,
+        "prediction": [str({"label": f"LABEL_{at % 3 % 2}", "score": 0.6 + at / 100}) for at in range(36)],
+    }
+    folder = write_parts(columns, tmp_path / "preds")
+    assert_same(result_of(folder, engine="spark"), result_of(folder))
+    with pytest.raises(reportgen.InputError, match="need --id"):
+        reportgen.evaluate(folder, truth_file=folder, engine="spark")
+
+
+def test_the_recipe_with_a_fitted_model(spark, tmp_path, monkeypatch):
+    from pyspark.ml.classification import LogisticRegression
+    from pyspark.ml.linalg import Vectors
+
+    truth, logits, _ = network(200)
+    rows = [(float(label), Vectors.dense(line)) for label, line in zip(truth, logits, strict=True)]
+    train, test = (spark.createDataFrame(part, ["label", "features"]) for part in (rows[:100], rows[100:]))
+    names = {"model": LogisticRegression(maxIter=5).fit(train), "test": test, "reportgen": reportgen}
+    monkeypatch.chdir(tmp_path)
+    exec(example("Spark"), names)
+    scores = np.array([row.probability for row in names["predictions"].collect()])
+    names["predictions"].write.parquet(str(tmp_path / "preds"))
+    saved = read_report(tmp_path / "report.html").metrics
+    assert saved["log_loss"].value == pytest.approx(log_loss(truth[100:], scores))
+    assert agrees(reportgen.evaluate(tmp_path / "preds"), truth[100:], scores)
 
 
 def test_a_result_larger_than_one_piece_arrives_whole(spark, tmp_path):

@@ -34,6 +34,10 @@ def rivals(only_other):
     return {"y_true": [0, 1, 1], "y_pred": [0, 1, 0], "other": [0, 1, 1], "n": [100, 100, only_other]}
 
 
+def rambling(wordings):
+    return counted({("a", "a"): 9, ("b", "b"): 9} | {("a", f"perhaps {at}"): 1 for at in range(wordings)})
+
+
 def users(count):
     return binary(120) | {"user": np.arange(120) % count}
 
@@ -104,6 +108,12 @@ TRIGGERS = [
     ("truth_assumed", "warning", {"species": ["a", "b"] * 9, "prediction": ["a", "b", "b"] * 6},
      {"y_true": ["a", "b"] * 9, "prediction": ["a", "b", "b"] * 6}, {}),
     ("labels_differ_by_case", "warning", counted({("a", "a"): 5, ("b", "b"): 5, ("B", "b"): 5}), three(5, 5, 5), {}),
+    ("labels_cleaned", "note", counted({("a", "A."): 5, ("b", "b"): 5}), three(5, 5, 5), {}),
+    ("labels_look_shifted", "warning", counted({(1, 0): 9, (2, 1): 9, (1, 1): 17}),
+     counted({(1, 0): 9, (2, 1): 9, (1, 1): 18}), {}),
+    ("answers_pooled", "note", rambling(21), rambling(20), {}),
+    ("threshold_read_as_logit", "warning", {"y_true": [0, 1], "logit": [-2, 3]}, {"y_true": [0, 1], "score": [-2, 3]},
+     {"threshold": 0.5}),
     ("duplicate_ids", "warning", with_ids([1, 2, 3, 3]), with_ids([1, 2, 3, 4]), {"id": "key"}),
     ("evaluated_on_training_rows", "warning", with_ids([1, 2, 2, 3], part=SPLIT), with_ids([1, 1, 2, 3], part=SPLIT),
      {"id": "key", "split": "part"}),

@@ -1,18 +1,23 @@
 """Reading an input back as plain rows, without the metrics."""
 
+import re
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from sklearn.metrics import accuracy_score, log_loss, roc_auc_score
 
 from reportgen import InputError
 from reportgen.engines.local import LocalEngine
 from reportgen.load.formats import open_source
 from reportgen.load.settle import settle
 from reportgen.options import Options, checked
+from tests.helpers import ROOT, multiclass
 
+PAGE = (ROOT / "docs/inputs.md").read_text(encoding="utf-8")
 TRUTH = ["1", "0", "1", "0", "0", "0"]
 PRED = ["1", "0", "0", "0", "1", "1"]
 SCORES = [0.91, 0.12, 0.43, 0.25, 0.86, 0.64]
@@ -52,7 +57,8 @@ def read(data, **given):
     options = Options(**checked(given))
     with ExitStack() as cleanup:
         engine = LocalEngine(open_source(data, options, cleanup))
-        settled = settle(engine, [], options)
+        key = options.truth_file and LocalEngine(open_source(options.truth_file, options, cleanup))
+        settled = settle(engine, [], options, key)
         plan = settled.plan
         batches = engine.fold(lambda table: _Batches([plan.decode(table)]), plan.columns, "").batches
     found = Read(list(plan.task.classes), settled.reading)
@@ -81,6 +87,36 @@ def refusal(data, **given):
 def says(message, *parts):
     """For use in an assert, which then shows the message."""
     return all(part in message for part in parts)
+
+
+def network(rows=150, classes=3, seed=0):
+    """The truth, logits that are shifted by another amount on each row, and their probabilities."""
+    made = multiclass(rows, classes, 1.5, seed)
+    shift = np.random.default_rng(seed).normal(0, 5, (rows, 1))
+    return made["y_true"], np.log(made["y_score"]) + shift, made["y_score"]
+
+
+def agrees(evaluation, truth, probabilities):
+    """Whether the figures are scikit-learn's for these class numbers and probabilities."""
+    expected = {
+        "accuracy": accuracy_score(truth, probabilities.argmax(axis=1)),
+        "log_loss": log_loss(truth, probabilities),
+    }
+    if probabilities.shape[1] == 2:
+        expected["roc_auc"] = roc_auc_score(truth, probabilities[:, 1])
+    else:
+        expected["roc_auc_macro"] = roc_auc_score(truth, probabilities, multi_class="ovr")
+    assert {key: evaluation.metrics.get(key) for key in expected} == pytest.approx(expected, rel=1e-5)
+    return True
+
+
+def example(heading):
+    return re.search(rf"# {heading}\n.*?```\w+\n(.*?)```", PAGE, re.S)[1]
+
+
+def said(evaluation):
+    """The terminal's summary, on one line."""
+    return " ".join(repr(evaluation).split())
 
 
 def write_parts(folder, parts):

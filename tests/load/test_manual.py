@@ -12,13 +12,7 @@ from typer.testing import CliRunner
 from reportgen import Evaluation
 from reportgen.cli import app
 from tests.helpers import ROOT, result_of, values
-from tests.load.support import SCORES, TRUTH
-
-PAGE = (ROOT / "docs/inputs.md").read_text(encoding="utf-8")
-
-
-def example(heading):
-    return re.search(rf"# {heading}\n.*?```\w+\n(.*?)```", PAGE, re.S)[1]
+from tests.load.support import PAGE, SCORES, TRUTH, example, read
 
 
 def test_scikit_learn_recipe(monkeypatch):
@@ -30,6 +24,15 @@ def test_scikit_learn_recipe(monkeypatch):
     assert found["accuracy"] == pytest.approx(accuracy_score(truth, model.predict(features)))
     assert found["log_loss"] == pytest.approx(log_loss(truth, model.predict_proba(features)))
     assert saved == ["report.html"]
+
+
+def test_the_table_of_wrappers():
+    section = re.search(r"## Wrappers\n(.*?)\n## ", PAGE, re.S)[1]
+    written = [text for line in re.findall(r"^\| (`.*?) \|", section, re.M) for text in re.findall("`(.*?)`", line)]
+    assert len(written) > 10
+    for text in written:
+        found = read({"y_true": ["1", "0.9", "cat"], "y_pred": [text] * 3})
+        assert found.pred[0] == re.search(r"cat|0\.9|1", text)[0]
 
 
 def test_sql_recipe():

@@ -7,6 +7,7 @@ from reportgen.guidance.findings.rule import Findings
 from reportgen.result import Finding, Result
 
 _RULES: tuple[Callable[[Result], Findings], ...] = (
+    reading.codes,
     data.trust_in_the_test,
     model.skill,
     review.against_others,

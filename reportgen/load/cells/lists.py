@@ -7,14 +7,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.arrays import Array
-from reportgen.load.cells.numbers import parse_numbers
+from reportgen.load.cells.numbers import floored, parse_numbers
 from reportgen.load.cells.values import column_of, is_text, refuse_first
+from reportgen.load.cells.wrappers import labels_of_records, unwrap_column
 from reportgen.load.source import BadValue
 
 
 def holds_lists(column: pa.Array) -> bool:
     if is_text(column):
-        return bool(pc.any(pc.match_substring_regex(column.slice(0, 1000), r"^\s*\[[\d\s.,eE+-]+\]\s*$")).as_py())
+        start = unwrap_column(column.slice(0, 1000))
+        return bool(pc.any(pc.match_substring_regex(start, r"^\s*\[+[\d\s.,eE+-]+\]+\s*$")).as_py())
     return _is_spark_vector(column) or _is_list(column)
 
 
@@ -27,14 +29,41 @@ def _is_spark_vector(column: pa.Array) -> bool:
     return parts >= {"type", "size", "indices", "values"} and _is_list(column.field("values"))
 
 
-def matrix(table: pa.Table, name: str, width: int | None = None, missing: Sequence[str] = ()) -> Array:
+def label_column(table: pa.Table, name: str) -> tuple[pa.Array, bool]:
+    """The column as labels, and whether it was one-hot. A stored list of one value is that value."""
+    column = column_of(table, name)
+    if is_text(column) or not holds_lists(column):
+        return labels_of_records(column), False
+    if _is_list(column) and (lengths := pc.list_value_length(column).fill_null(0).to_numpy()).max(initial=0) <= 1:
+        return column.flatten().take(pa.array(np.cumsum(lengths) - 1, mask=lengths == 0)), False
+    # The first rows tell scores apart, which spares reading them all.
+    if _hot_places(table.slice(0, 100), name) is None or (places := _hot_places(table, name)) is None:
+        return column, False
+    return places, True
+
+
+def _hot_places(table: pa.Table, name: str) -> pa.Array | None:
+    try:
+        grid = matrix(table, name)
+    except BadValue:
+        return None
+    hot, missing = grid == 1, np.isnan(grid).all(axis=1)
+    one_hot = (hot.sum(axis=1) == 1) & (hot | (grid == 0)).all(axis=1)
+    if not (one_hot | missing).all():
+        return None
+    return pa.array(hot @ np.arange(grid.shape[1]), mask=missing)
+
+
+def matrix(
+    table: pa.Table, name: str, width: int | None = None, missing: Sequence[str] = (), floor: bool = False
+) -> Array:
     """The column as one row of scores for each row. A missing list is a row of NaN."""
     column = column_of(table, name)
     lists = column
     if _is_spark_vector(column):
         lists = pc.struct_field(column, "values")
     elif is_text(column):
-        inner = pc.utf8_trim(column, "[] \n")
+        inner = pc.utf8_trim(unwrap_column(column), "[] \n")
         lists = pc.split_pattern_regex(pc.if_else(pc.equal(inner, ""), None, inner), r"\s*,\s*|\s+")
     elif not _is_list(column):
         refuse_first(column.is_valid().to_numpy(zero_copy_only=False), column, name, "Expected a list of scores.")
@@ -46,6 +75,7 @@ def matrix(table: pa.Table, name: str, width: int | None = None, missing: Sequen
         sparse = pc.equal(pc.struct_field(column, "type"), 0).fill_null(False).to_numpy(zero_copy_only=False)
         lengths = np.where(sparse, pc.struct_field(column, "size").cast(pa.int64()).fill_null(0).to_numpy(), stored)
     flat = parse_numbers(lists.flatten(), missing)
+    flat = floored(flat) if floor else flat
     row_of = np.cumsum(stored).searchsorted
     if (bad := np.isinf(flat)).any():
         first = int(bad.argmax())

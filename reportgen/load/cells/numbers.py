@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from reportgen.arrays import Array
 from reportgen.load.cells.values import MISSING_WORDS, NUMBER, column_of, is_text, python_values, refuse_first
+from reportgen.load.cells.wrappers import unwrap_column
 
 _MAYBE_GROUPED = "^[+-]?[1-9]\\d{0,2}[,. '\xa0\u202f]\\d{3}"
 _GROUPED = (
@@ -18,13 +19,21 @@ _GROUPED = (
     ("^[+-]?[1-9]\\d{0,2}([ '\xa0\u202f]\\d{3})+([.,]\\d+)?$", "[ '\xa0\u202f]"),
 )
 """Numbers whose thousands separator can be nothing else, each with that separator."""
+LOGARITHM_OF_0 = -1e4
 _NOT_A_NUMBER = "Expected a finite number. Correct it, or name it with --missing if it marks a missing value."
 _TWO_READINGS = "Its separator could mark thousands or decimals. Write the number without a thousands separator."
 
 
-def numbers(table: pa.Table, name: str, missing: Sequence[str] = ()) -> Array:
+def floored(values: Array) -> Array:
+    """With the logarithm of 0 as a finite number that gives the same probability."""
+    lowest = values == -np.inf
+    return np.where(lowest, values.dtype.type(LOGARITHM_OF_0), values) if lowest.any() else values
+
+
+def numbers(table: pa.Table, name: str, missing: Sequence[str] = (), floor: bool = False) -> Array:
     column = column_of(table, name)
     values = parse_numbers(column, missing)
+    values = floored(values) if floor else values
     if (bad := np.isinf(values)).any():
         grouped = re.fullmatch(
             r"\s*[+-]?\d{1,3}([., ']\d{3})+([.,]\d+)?\s*", str(python_values(column.filter(bad)[:1])[0])
@@ -72,7 +81,7 @@ def _parse_text(column: pa.Array, missing: Sequence[str]) -> Array:
     with suppress(pa.ArrowInvalid):
         return _as_floats(text)
     words = pc.ascii_lower(pa.array(["", *MISSING_WORDS, *missing])).to_pylist()
-    text = _without(pc.ascii_lower(pc.utf8_trim_whitespace(text)), words)
+    text = _without(pc.ascii_lower(pc.utf8_trim_whitespace(unwrap_column(text))), words)
     with suppress(pa.ArrowInvalid):
         return _as_floats(text)
     if pc.any(pc.match_substring_regex(text, _MAYBE_GROUPED)).as_py():

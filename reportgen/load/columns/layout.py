@@ -1,22 +1,28 @@
 """Settling one file's truth, classes, positive class and model, with the reason for each choice."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reportgen.errors import InputError, did_you_mean, listing, quote
-from reportgen.load.cells.values import spelling
+from reportgen.load.cells.values import NUMBER, spelling
 from reportgen.load.columns import probes
 from reportgen.load.columns.groups import settle_split
-from reportgen.load.columns.roles import Role, Roles, find_roles
+from reportgen.load.columns.roles import Role, Roles, find_roles, pipeline_label
 from reportgen.load.columns.score_columns import Binding, bind_scores, check_scored_classes, score_kind
-from reportgen.load.conventions import CONVENTIONS, plain_name
-from reportgen.load.labels.classes import Labels, ordered, read_labels, stated_classes
+from reportgen.load.conventions import CONVENTIONS, PIPELINE, plain_name
+from reportgen.load.labels.classes import ordered, read_labels
+from reportgen.load.labels.cleaning import Labels, are_many, pooled, stated_classes, strays_of
+from reportgen.load.labels.renames import renames_in
 from reportgen.load.labels.spellings import ClassFinder, Coded, conventional_positive, partner
 from reportgen.load.plan import Model
+from reportgen.load.plan.answers import OVERSHOOT
+from reportgen.load.plan.links import LINKS, as_probability
 from reportgen.load.survey import Survey
 from reportgen.options import Options
+from reportgen.result.handling import Change, Respelling
 from reportgen.task import ScoreKind, Task
 
 DEFAULT_THRESHOLD = 0.5
@@ -35,6 +41,11 @@ class Layout:
     why: dict[str, str]
     """The reason for the positive class and for the kind of score."""
     missing_words: list[str]
+    conventional: str | None
+    """The class that a lone score is for by convention."""
+    threshold: float | None
+    """The stated threshold, on the scale of the scores as they are read."""
+    score_changes: tuple[Change, ...]
 
     def model(
         self,
@@ -47,24 +58,33 @@ class Layout:
             scores = replace(scores, of_negative=self.binding.labels == classes[:1])
         if scores is None or not self.task.thresholdable:
             threshold = None
-        elif threshold is None and self.pred is None and self.kind == "probability":
+        elif threshold is None and self.pred is None and self.kind in ("probability", *LINKS):
             threshold = DEFAULT_THRESHOLD
         elif threshold is None and self.pred is None and scores.contrast:
             threshold = 0.0
         needs_pred = threshold is None or self.kind == "confidence"
-        return Model(name, self.pred.coded(classes) if self.pred and needs_pred else None, scores, threshold)
+        if self.pred and needs_pred:
+            return Model(
+                name, self.pred.coded(classes), scores, threshold, changes=self.pred.changes + self.score_changes
+            )
+        return Model(name, None, scores, threshold, changes=self.score_changes)
 
 
 def settle_layout(survey: Survey, options: Options) -> Layout:
     name = survey.engine.name
     roles = find_roles(survey, options)
+    probes.refuse_repeated_header(survey, roles.truth.column)
     scored = [label for family, _ in roles.families for label in family.values()]
     truth, pred, missing = read_labels(
         survey, roles.truth.column, roles.pred.column if roles.pred else None, scored, options
     )
     stated = stated_classes(options)
-    seen = stated or ordered(label for labels in (truth, pred) if labels for label in labels.classes.values())
-    binding = bind_scores(survey, roles, truth, pred, seen, options)
+    if truth.was("numbered"):  # Then the numbers in the names of score columns are those classes' too.
+        options = replace(options, label=tuple(f"{place}={label}" for place, label in enumerate(stated)))
+    binding = bind_scores(survey, roles, truth, pred, stated or _labels_of(truth, pred), options)
+    if pred and not stated and not (binding and binding.labels):
+        pred = _with_strays_pooled(survey, truth, pred)
+    seen = stated or _labels_of(truth, pred)
     if pred is None and binding is None:
         raise InputError(
             f"{name} has no column that is clearly a prediction or a score. Its columns are "
@@ -81,18 +101,55 @@ def settle_layout(survey: Survey, options: Options) -> Layout:
     if binding:
         with_gaps = [labels.coded(seen) for labels in labelled if _has_gaps(survey, labels)]
         kind, why["score_kind"] = score_kind(survey, binding, options, with_gaps)
-        if not _scores_fit(survey, binding, kind, pred, classes, options):
+        if not _scores_fit(survey, binding, kind, truth, pred, classes, options):
             binding, kind, why = None, None, {}
             true_cases, classes = _classes_in_use(survey, labelled, None, split, seen, options)
         elif binding.contrast and kind == "margin":
             why["score_kind"] = "contrast"
-    task = Task.of(classes)
+    task, conventional = Task.of(classes), _conventional(classes, options)
     if task.is_binary:
-        positive, why["positive"] = _positive(survey, classes, true_cases, pred, binding, kind, options)
+        positive, why["positive"] = _positive(survey, classes, conventional, true_cases, pred, binding, kind, options)
         task = replace(task, classes=tuple(sorted(classes, key=lambda label: label == positive)))
     elif options.positive is not None:
-        raise InputError(f"--positive is for two classes, but {name} has {len(classes):,}: {listing(classes)}.")
-    return Layout(task, truth, pred, binding, kind, split, _roles_in_use(roles, binding), why, missing)
+        advice = " Only two are ever true: leave it out, or mend the other answers with --label."
+        raise InputError(
+            f"--positive is for two classes, but {name} has {len(classes):,}: {listing(classes)}."
+            + (advice if len(set(truth.classes.values())) == 2 else "")
+        )
+    threshold = options.threshold
+    if binding and kind in LINKS and threshold is not None:
+        sample = survey.numbers(binding.role.column).sample
+        assert sample
+        threshold = as_probability(threshold, kind, why["score_kind"] == "named", sample.values)
+    in_use, changes = _roles_in_use(roles, binding), wrapped_scores(survey, binding)
+    return Layout(task, truth, pred, binding, kind, split, in_use, why, missing, conventional, threshold, changes)
+
+
+def _labels_of(truth: Labels, pred: Labels | None) -> list[str]:
+    return ordered(label for labels in (truth, pred) if labels for label in labels.classes.values())
+
+
+def _with_strays_pooled(survey: Survey, truth: Labels, pred: Labels) -> Labels:
+    true_classes = set(truth.classes.values())
+    strays = strays_of(pred, true_classes)
+    return pooled(pred, strays, survey.labels(pred.column)) if are_many(strays, true_classes) else pred
+
+
+def _conventional(classes: list[str], options: Options) -> str | None:
+    """Where 0 and 1 were given names, the class that was 1."""
+    renames = renames_in(None, options.label)
+    if {renames.get("0"), renames.get("1")} == set(classes) and not re.match(NUMBER, renames["1"]):
+        return renames["1"]
+    return conventional_positive(classes)
+
+
+def wrapped_scores(survey: Survey, binding: Binding | None) -> tuple[Change, ...]:
+    profiles = [survey.numbers(column) for column in (binding.role.columns if binding else ())]
+    return tuple(
+        Change("cleaned", one.ask.column, one.wrapped, examples=(Respelling(*one.wrapped_example, 1),))
+        for one in profiles
+        if one.wrapped_example
+    )
 
 
 def _roles_in_use(roles: Roles, binding: Binding | None) -> dict[str, Role]:
@@ -154,16 +211,29 @@ def _second_class(only: str, seen: list[str], options: Options) -> str:
 
 
 def _scores_fit(
-    survey: Survey, binding: Binding, kind: ScoreKind, pred: Labels | None, classes: list[str], options: Options
+    survey: Survey,
+    binding: Binding,
+    kind: ScoreKind,
+    truth: Labels,
+    pred: Labels | None,
+    classes: list[str],
+    options: Options,
 ) -> bool:
     """False for a lone score that happens to stand beside multiclass labels. An error for any other misfit."""
     place = f"{survey.engine.name}, column {quote(binding.role.column)}"
+    if kind == "log-probability" and any(survey.numbers(name).high > OVERSHOOT for name in binding.role.columns):
+        raise InputError(
+            f"{place}: some scores are above 0, which the logarithm of a probability never is. "
+            "If they are logits, pass --score-kind logit."
+        )
     if kind == "confidence":
         if pred is None or len(binding.labels) > 1:
             raise InputError(
                 f"{place}: --score-kind confidence needs one score column and the predicted labels. "
                 "Name all three with --truth, --pred and --score."
             )
+        if binding.role.convention is PIPELINE and not options.score_kind and len(classes) == 2:
+            _refuse_possible_probabilities(survey, binding.role.column, pred.coded(classes), place)
         return True
     if len(classes) > 2 and not binding.labels:
         if pred is not None and not options.score and not options.score_kind:
@@ -171,6 +241,7 @@ def _scores_fit(
         raise InputError(
             f"{place} is a single score, but there are {len(classes):,} classes: {listing(classes)}. Give one --score "
             "for each class; or, if it is the score of the predicted class, pass --pred and --score-kind confidence. "
+            "If there is a row for each case and class, name the case's column with --id. "
             "If a label marks a missing value, name it with --missing."
         )
     if len(binding.labels) > 1 or len(classes) > 2:
@@ -178,21 +249,45 @@ def _scores_fit(
         if unscored := [label for label in classes if label not in binding.labels]:
             raise InputError(
                 f"{survey.engine.name} has scores for {listing(binding.labels)} but none for {listing(unscored)}. "
-                "Add them with --score CLASS=COL, or evaluate the labels alone by naming --pred. "
+                "Add them with --score CLASS=COL, pair other codes with --label, or evaluate the labels alone by "
+                "naming --pred. "
                 "If a label marks a missing value, name it with --missing."
             )
         if unlisted := [label for label in binding.labels if label not in classes]:
             raise InputError(f"{survey.engine.name} has scores for {listing(unlisted)}, which --class does not list.")
     elif not binding.labels and not binding.is_list and not options.score_kind:
-        _refuse_possible_confidences(survey, binding.role.column, pred, classes, place)
+        _refuse_possible_confidences(survey, binding.role.column, truth, pred, classes, place)
+    elif not binding.labels and kind == "log-probability":
+        _refuse_logarithms_of_confidences(survey, binding.role.column, place)
     return True
 
 
+def _refuse_possible_probabilities(survey: Survey, column: str, pred: Coded, place: str) -> None:
+    by_prediction = probes.scores_by_prediction(survey, pred, column)
+    if by_prediction.rows.min() >= FEWEST_CONFIDENCES / 2 and by_prediction.separates():
+        raise InputError(
+            f"{place}: the scores of one predicted label all lie above those of the other, so they may be one class's "
+            "probabilities and not the confidence in each label. Pass --score-kind probability or confidence."
+        )
+
+
+def _refuse_logarithms_of_confidences(survey: Survey, column: str, place: str) -> None:
+    """A language model gives the logarithm for the word that it chose, whichever class that is."""
+    profile = survey.numbers(column)
+    if profile.numbers >= FEWEST_CONFIDENCES and np.exp(profile.low) >= 0.499:
+        raise InputError(
+            f"{place}: every probability is 0.5 or more, so it may be that of the predicted class and not of the "
+            "positive one. If so, write it as a probability and pass --score-kind confidence. If it is one class's, "
+            f"say whose with --score CLASS={column}."
+        )
+
+
 def _refuse_possible_confidences(
-    survey: Survey, column: str, pred: Labels | None, classes: list[str], place: str
+    survey: Survey, column: str, truth: Labels, pred: Labels | None, classes: list[str], place: str
 ) -> None:
     profile = survey.numbers(column)
     by_name = any(row.confidence and row.score == plain_name(column) and not row.label_prefix for row in CONVENTIONS)
+    by_name |= pipeline_label(survey, column, len(classes), [truth.column]) is not None
     if (profile.numbers < FEWEST_CONFIDENCES and not by_name) or profile.low < 0.5 or profile.high > 1:
         return
     if pred is not None:
@@ -210,16 +305,18 @@ def _refuse_possible_confidences(
 def _positive(
     survey: Survey,
     classes: list[str],
+    conventional: str | None,
     true_cases: dict[str, float],
     pred: Labels | None,
     binding: Binding | None,
     kind: ScoreKind | None,
     options: Options,
 ) -> tuple[str, str]:
-    name, conventional = survey.engine.name, conventional_positive(classes)
+    name = survey.engine.name
     lone = binding.role.column if binding and not binding.labels and kind != "confidence" else None
     if options.positive is not None:
-        if (positive := ClassFinder(classes)(options.positive)) is None:
+        renamed = ClassFinder(classes, renames_in(None, options.label))
+        if (positive := ClassFinder(classes)(options.positive) or renamed(options.positive)) is None:
             raise InputError(
                 f"--positive {quote(options.positive)} is no class of {name}, which has {listing(classes)}."
                 + did_you_mean(options.positive, classes)

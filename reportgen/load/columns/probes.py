@@ -7,14 +7,17 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from reportgen.arrays import Array
 from reportgen.load.cells.numbers import numbers, parse_numbers, sizes
-from reportgen.load.cells.values import column_of
+from reportgen.load.cells.values import column_of, is_text, refuse_first
+from reportgen.load.engine import Checked
 from reportgen.load.labels.spellings import Coded
 from reportgen.load.plan import Scores
 from reportgen.load.plan.answers import sum_tolerance
 from reportgen.load.plan.groupings import EVALUATED
+from reportgen.load.source import REPEATED_HEADER
 from reportgen.load.survey import Profile, Survey
 
 
@@ -122,12 +125,67 @@ def _row_sums(scores: Scores, missing: tuple[str, ...], table: pa.Table) -> Arra
     return scores.read(table, missing).sum(axis=0)
 
 
+def converted_scores(survey: Survey, scores: Scores) -> Profile:
+    return survey.derived(partial(scores.read, missing=survey.missing), scores.columns)
+
+
 def positive_scores(survey: Survey, scores: Scores) -> Profile:
     return survey.derived(partial(_positive_scores, scores, survey.missing), scores.columns)
 
 
 def _positive_scores(scores: Scores, missing: tuple[str, ...], table: pa.Table) -> Array:
     return scores.of_positive(scores.read(table, missing))
+
+
+def fit_best_in_order(survey: Survey, truth: Coded, scores: Scores) -> bool:
+    """Whether no other pairing of the classes with the scores gives the true classes higher scores."""
+    from scipy.optimize import linear_sum_assignment
+
+    count = partial(_sum_by_truth, truth, scores, survey.missing)
+    sums = survey.engine.fold(count, [truth.column, *scores.columns], "Checking scores").values
+    means = sums[:, :-1] / np.maximum(sums[:, -1:], 1)
+    rows, best = linear_sum_assignment(means, maximize=True)
+    return bool((rows == best).all())
+
+
+def _sum_by_truth(truth: Coded, scores: Scores, missing: tuple[str, ...], table: pa.Table) -> _Sums:
+    """For each true class, the sum of each score and then the rows."""
+    lines, codes = scores.read(table, missing), truth.read(table)
+    rows = np.flatnonzero(~np.isnan(lines).any(axis=0) & (codes >= 0))
+    weights = [*lines[:, rows], np.ones(len(rows))]
+    return _Sums(np.column_stack([np.bincount(codes[rows], line, len(lines)) for line in weights]))
+
+
+def agreement(survey: Survey, pairings: Sequence[tuple[Coded, Coded]], count: str | None) -> list[int]:
+    """The cases with both labels, and then those on which they agree, for each coding of the same two columns."""
+    columns = [coded.column for coded in pairings[0]] + ([count] if count else [])
+    return survey.engine.fold(partial(_count_equal, pairings, count), columns, "Checking labels").values.tolist()
+
+
+def _count_equal(pairings: Sequence[tuple[Coded, Coded]], count: str | None, table: pa.Table) -> _Sums:
+    codes = [(truth.read(table), pred.read(table)) for truth, pred in pairings]
+    cases = ((codes[0][0] >= 0) & (codes[0][1] >= 0)) * (sizes(table, count, whole=True) if count else 1)
+    return _Sums(np.array([cases.sum(), *(cases[truth == pred].sum() for truth, pred in codes)], np.int64))
+
+
+def refuse_repeated_header(survey: Survey, column: str) -> None:
+    """A label that is its column's name may be a class, but not on a row where another cell is so too."""
+    engine = survey.engine
+    if {column, f"\ufeff{column}"} & set(survey.labels(column).labels or ()):
+        others = [name for name in engine.columns if name != column and engine.columns.count(name) == 1]
+        engine.fold(partial(_refuse_header_rows, column, others), [column, *others], "Checking labels")
+
+
+def _refuse_header_rows(column: str, others: Sequence[str], table: pa.Table) -> Checked:
+    def holds_own_name(name: str) -> Array:
+        cells = column_of(table, name)
+        if not is_text(cells):
+            return np.zeros(len(table), bool)
+        return pc.equal(pc.utf8_trim(cells, '\ufeff "'), name).fill_null(False).to_numpy(zero_copy_only=False)
+
+    repeated = holds_own_name(column) & np.any([holds_own_name(name) for name in others or [column]], axis=0)
+    refuse_first(repeated, column_of(table, column), column, REPEATED_HEADER)
+    return Checked()
 
 
 def share_predicted_by_largest(survey: Survey, pred: Coded, scores: Scores) -> float:

@@ -1,17 +1,19 @@
 """Which column is the truth, which the prediction and which the scores, from names and values."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
 from reportgen.errors import InputError, did_you_mean, listing, quote
-from reportgen.load.cells.values import MISSING_WORDS, column_of, spellings
+from reportgen.load.cells.values import MISSING_WORDS, NUMBER, column_of, spellings
+from reportgen.load.cells.wrappers import listed_numbers, one_hot_places, unwrapped
 from reportgen.load.columns.groups import group_asks
-from reportgen.load.conventions import Candidates, Convention, find_candidates, plain_name
+from reportgen.load.conventions import PIPELINE, Candidates, Convention, find_candidates, plain_name
 from reportgen.load.engine import Engine
 from reportgen.load.labels.spellings import ClassFinder, match_labels, partner
-from reportgen.load.survey import MOST_CLASSES, Ask, Survey
+from reportgen.load.survey import MOST_CLASSES, Ask, Profile, Survey
 from reportgen.options import Options, flag
 
 _COLUMN_OPTIONS = ("truth", "pred", "count", "weight", "id", "time", "split", "cluster", "compare", "slice", "feature")
@@ -40,12 +42,16 @@ class Roles:
     spare: list[str]
 
 
-def find_column(engine: Engine, name: str, option: str) -> str:
+def _column_like(engine: Engine, name: str) -> str | None:
     if name in engine.columns:
         return name
     alike = [column for column in engine.columns if plain_name(column) == plain_name(name)]
-    if len(alike) == 1 and plain_name(name):
-        return alike[0]
+    return alike[0] if len(alike) == 1 and plain_name(name) else None
+
+
+def find_column(engine: Engine, name: str, option: str) -> str:
+    if (column := _column_like(engine, name)) is not None:
+        return column
     raise InputError(
         f"{engine.name} has no column {quote(name)} for {option}.{did_you_mean(name, engine.columns)} "
         f"Its columns are {listing(engine.columns, 30)}."
@@ -64,21 +70,31 @@ def with_real_names(engine: Engine, options: Options) -> Options:
     return replace(options, **real)  # type: ignore[arg-type]
 
 
-def drop_ignored(engine: Engine, other_files: Sequence[Engine], options: Options, ruled: Iterable[str]) -> None:
+def drop_ignored(
+    engine: Engine, other_files: Sequence[Engine], truth_file: Engine | None, options: Options, ruled: Iterable[str]
+) -> None:
     """A misspelt name is an error, since the column that was meant would be printed."""
     if not options.ignore:
         return
-    ignored = {find_column(engine, name, "--ignore") for name in options.ignore}
-    real = with_real_names(engine, options)
+    files = [engine, truth_file] if truth_file else [engine]
+
+    def real(name: str) -> set[str]:
+        return {column for file in files if (column := _column_like(file, name))}
+
+    ignored = set[str]().union(*(real(name) or {find_column(engine, name, "--ignore")} for name in options.ignore))
     uses = {"--score": tuple(named_scores(engine, options)), "--require": tuple(ruled)}
-    uses |= {flag(name): getattr(real, name) for name in _COLUMN_OPTIONS}
+    uses |= {flag(name): getattr(options, name) or () for name in _COLUMN_OPTIONS}
     for option, given in uses.items():
-        if both := ignored.intersection(given if isinstance(given, tuple) else [given]):
-            raise InputError(f"Column {quote(min(both))} is named by both --ignore and {option}. Remove one of them.")
-    if ignored >= set(engine.columns):
-        raise InputError(f"--ignore leaves {engine.name} no column.")
-    for one in (engine, *other_files):
-        one.drop(ignored)
+        for name in given if isinstance(given, tuple) else [given]:
+            if both := ignored & real(name):
+                raise InputError(
+                    f"Column {quote(min(both))} is named by both --ignore and {option}. Remove one of them."
+                )
+    for file in files:
+        if ignored >= set(file.columns):
+            raise InputError(f"--ignore leaves {file.name} no column.")
+    for file in (*files, *other_files):
+        file.drop(ignored)
 
 
 def named_scores(engine: Engine, options: Options) -> dict[str, str | None]:
@@ -122,12 +138,20 @@ def find_roles(survey: Survey, options: Options) -> Roles:
     if truth:
         _check_truth(survey, truth.column)
     classes = survey.labels(truth.column).words() if truth else []
-    fractions = [role for role in preds if holds_scores(survey, role.column, classes)]
+    one_hot = truth is not None and is_one_hot(survey.labels(truth.column))
+    fractions = [role for role in preds if holds_scores(survey, role.column, classes, one_hot)]
     pred = only_one(engine, [role for role in preds if role not in fractions], "prediction", "--pred")
     if pred and survey.labels(pred.column).labels is None:
         raise InputError(_too_many_classes(engine, pred.column, "--pred"))
     lone = [role for role in _by_name(found.score) if survey.numbers(role.column).could_be_scores]
     lone += [replace(role, why="fractions") for role in fractions]
+    if truth and not preds and len(lone) == 1 and options.score_kind in (None, "confidence"):
+        others_use = {*named, *grouped, truth.column}
+        if answer := pipeline_label(survey, lone[0].column, len(classes), others_use):
+            preds = [pred := Role((answer,), "name", PIPELINE)]
+            lone = [replace(lone[0], convention=PIPELINE)]
+    if pred and not lone and not found.families and survey.labels(pred.column).records:
+        lone = [Role(pred.columns, "record", PIPELINE)]
 
     taken = {*named, *(role.column for role in truths + preds + lone)}
     spare = [column for column in dict.fromkeys(engine.columns) if column not in taken]
@@ -160,6 +184,18 @@ def _candidates(engine: Engine, options: Options, named: Collection[str]) -> Can
     return Candidates(free(found.truth), free(found.pred), free(found.score), families)
 
 
+def pipeline_label(survey: Survey, score: str, true_classes: int, taken: Collection[str]) -> str | None:
+    """The column `label`, if `score` beside it can be the confidence in it: never under one over the classes."""
+    free = [name for name in survey.engine.columns if plain_name(name) == PIPELINE.pred and name not in taken]
+    if len(free) != 1 or plain_name(score) != PIPELINE.score:
+        return None
+    answers, scores = survey.labels(free[0]), survey.numbers(score)
+    if not answers.words() or answers.fractions() or scores.width > 1:
+        return None
+    least = 0.499 if max(true_classes, len(answers.words())) <= 2 else 0
+    return free[0] if least <= scores.low and scores.high <= 1.001 else None
+
+
 def _by_name(columns: dict[str, Convention]) -> list[Role]:
     return [Role((column,), "name", convention) for column, convention in columns.items()]
 
@@ -177,20 +213,32 @@ def only_one(engine: Engine, roles: Sequence[Role], what: str, option: str) -> R
     return roles[0] if roles else None
 
 
-def holds_scores(survey: Survey, column: str, classes: Collection[str]) -> bool:
+def is_one_hot(profile: Profile) -> bool:
+    return profile.one_hot or bool(one_hot_places(profile.words()))
+
+
+def holds_scores(survey: Survey, column: str, classes: Collection[str], one_hot_truth: bool = False) -> bool:
     """Whether a column of a model's answers holds scores and not labels."""
     profile = survey.labels(column)
     if profile.labels is None:
         return survey.numbers(column).could_be_scores
-    if any(text.startswith("[") for text in profile.labels) and survey.numbers(column).width:
+    if is_one_hot(profile):
+        return not one_hot_truth
+    words, fractions = profile.words(), set(profile.fractions())
+    if 2 * sum(bool(listed_numbers(text)) for text in words) > len(words):
         return True
-    return bool(set(profile.fractions()) - set(classes)) and not set(profile.fractions()) & set(classes)
+    if not fractions or {*map(unwrapped, fractions)} & {*map(unwrapped, classes)}:
+        return False
+    # A chat model may answer "3.5" now and then.
+    numeric = [text for text in words if text in fractions or re.match(NUMBER, unwrapped(text))]
+    return 2 * sum(profile.labels[text] for text in numeric) >= sum(profile.labels[text] for text in words)
 
 
 def _too_many_classes(engine: Engine, column: str, option: str = "--truth") -> str:
     return (
-        f"{engine.name}, column {quote(column)} holds lists, or over {MOST_CLASSES:,} distinct values, the limit for "
-        f"classes. It may be an id, or the target of a regression. Name a column of labels with {option}."
+        f"{engine.name}, column {quote(column)} holds lists that are not one-hot, or over {MOST_CLASSES:,} distinct "
+        f"values, the limit for classes. It may be an id, or the target of a regression. "
+        f"Name a column of labels with {option}."
     )
 
 
@@ -235,7 +283,7 @@ def _by_elimination(survey: Survey, spare: list[str], known: list[str], has_answ
     if truth is None:
         raise InputError(
             f"{engine.name} has no column that is clearly the truth. Its columns are {listing(engine.columns, 30)}. "
-            "Name the truth with --truth, and the model's answers with --pred or --score. "
+            "Name the truth with --truth or --truth-file, and the model's answers with --pred or --score. "
             "If those are not its column names, check --skip-rows and --delimiter."
         )
     return truth

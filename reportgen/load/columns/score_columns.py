@@ -7,12 +7,15 @@ from dataclasses import dataclass, replace
 from reportgen.errors import InputError, listing, quote
 from reportgen.load.cells.values import NUMBER, spelling
 from reportgen.load.columns import probes
-from reportgen.load.columns.roles import Role, Roles, named_scores, only_one
-from reportgen.load.conventions import labels_named_by
-from reportgen.load.labels.classes import Labels, stated_classes
+from reportgen.load.columns.roles import Role, Roles, named_scores, only_one, pipeline_label
+from reportgen.load.conventions import PIPELINE, is_named_as_logits, labels_named_by
+from reportgen.load.formats.objects import TWO_ARRAYS
+from reportgen.load.labels.cleaning import Labels, stated_classes
+from reportgen.load.labels.renames import renames_in
 from reportgen.load.labels.spellings import ClassFinder, Coded, natural_order
 from reportgen.load.plan import Scores
 from reportgen.load.plan.answers import OVERSHOOT, sum_tolerance
+from reportgen.load.plan.links import LINKS
 from reportgen.load.survey import Ask, Profile, Survey
 from reportgen.options import Options
 from reportgen.task import ScoreKind
@@ -45,34 +48,41 @@ def bind_scores(
     survey: Survey, roles: Roles, truth: Labels, pred: Labels | None, classes: list[str], options: Options
 ) -> Binding | None:
     if options.score:
-        return _bind_named(survey, pred, classes, options)
+        return _bind_named(survey, truth, pred, classes, options)
     families = [
         bound
         for family, convention in roles.families
-        if (bound := _bind_family(survey, Role(tuple(family), "name", convention), list(family.values()), classes))
+        if (bound := _bind_family(survey, Role(tuple(family), "name", convention), family, classes, options))
     ]
     lone = [
         role for role in roles.lone_scores if len(classes) <= 2 or not families or survey.numbers(role.column).width
     ]
-    chosen = only_one(survey.engine, [*(bound.role for bound in families), *lone], "scores", "--score")
-    if families:
+    candidates = [*(bound.role for bound in families), *lone]
+    if options.score_kind != "logit":  # Beside the probabilities made from them, logits add nothing.
+        candidates = [role for role in candidates if not is_named_as_logits(role.column)] or candidates
+    chosen = only_one(survey.engine, candidates, "scores", "--score")
+    if families := [bound for bound in families if bound.role == chosen]:
         return _with_contrast(survey, families[0], options)
     if chosen:
-        return bind_lone(survey, chosen, pred, classes, options)
+        return bind_lone(survey, chosen, pred, classes, options, truth)
     return None if options.pred else _bind_bare_names(survey, roles.spare, truth, classes)
 
 
-def _bind_named(survey: Survey, pred: Labels | None, classes: list[str], options: Options) -> Binding:
+def _bind_named(survey: Survey, truth: Labels, pred: Labels | None, classes: list[str], options: Options) -> Binding:
     named, find = named_scores(survey.engine, options), ClassFinder(classes)
+    find_renamed = ClassFinder(classes, renames_in(None, options.label))
     role = Role(tuple(named), "named")
+    if pred and list(named.values()) == [None] and _is_confidence_in(survey, role.column, pred, truth):
+        role = replace(role, convention=PIPELINE)
     labels = []
     for column, stated in named.items():
-        if stated is not None and find(stated) is None and len(named) == 1 and len(classes) > 1:
+        if stated is not None and not (find(stated) or find_renamed(stated)) and len(named) == 1 and len(classes) > 1:
             raise InputError(f"--score names the class {quote(stated)}, but the classes are {listing(classes)}.")
         tails = [column[mark.end() :] for mark in re.finditer(r"[ ._:]", column)] if len(named) > 1 else []
-        labels.append(find(*labels_named_by(column), *tails) if stated is None else find(stated) or spelling(stated))
+        by_name = find_renamed(*labels_named_by(column), *tails)
+        labels.append(by_name if stated is None else find(stated) or find_renamed(stated) or spelling(stated))
     if len(named) == 1 and (labels[0] is None or survey.numbers(role.column).width):
-        return bind_lone(survey, role, pred, classes, options)
+        return bind_lone(survey, role, pred, classes, options, truth)
     if set(classes) <= set(labels):  # The other columns are for classes that this test set lacks.
         labels = [label or spelling(labels_named_by(column)[-1]) for label, column in zip(labels, named, strict=True)]
     if None in labels or len(set(labels)) < len(labels):
@@ -84,11 +94,19 @@ def _bind_named(survey: Survey, pred: Labels | None, classes: list[str], options
     return _with_contrast(survey, Binding(role, tuple(map(str, labels))), options)
 
 
-def _bind_family(survey: Survey, role: Role, names: list[str], classes: list[str]) -> Binding | None:
-    find = ClassFinder(classes)
+def _is_confidence_in(survey: Survey, score: str, pred: Labels, truth: Labels) -> bool:
+    if score == pred.column:
+        return survey.labels(score).records
+    return pipeline_label(survey, score, len(set(truth.classes.values())), [truth.column]) == pred.column
+
+
+def _bind_family(
+    survey: Survey, role: Role, names: dict[str, str], classes: list[str], options: Options
+) -> Binding | None:
+    find = ClassFinder(classes, renames_in(None, options.label))
     numeric = {
         column: name
-        for column, name in zip(role.columns, names, strict=True)
+        for column, name in names.items()
         if survey.numbers(column).is_numeric or (survey.numbers(column).garbled and find(name))
     }
     bound = {column: label for column, name in numeric.items() if (label := find(name)) is not None}
@@ -105,6 +123,9 @@ def _bind_family(survey: Survey, role: Role, names: list[str], classes: list[str
                 f"{survey.engine.name}: {listing(numeric)} look like scores, but their names are not the classes, "
                 f"{listing(classes)}. Say which is which with --score CLASS=COL, or leave them out by naming --pred."
             )
+        bound = {column: bound.get(column, spelling(name)) for column, name in numeric.items()}
+    # A softmax needs every class's logit, also that of a class which the test set lacks.
+    elif len(bound) > 1 and (options.score_kind in LINKS or is_named_as_logits(role.column)):
         bound = {column: bound.get(column, spelling(name)) for column, name in numeric.items()}
     # Numbers that run on past the classes count something else: features p1 to p4, or one score for each fold.
     elif sum(name.isdecimal() for column, name in numeric.items() if column not in bound) >= len(bound):
@@ -129,26 +150,26 @@ def _bind_bare_names(survey: Survey, spare: list[str], truth: Labels, classes: l
     return Binding(Role(tuple(columns), "class_names"), tuple(classes))
 
 
-def bind_lone(survey: Survey, role: Role, pred: Labels | None, classes: list[str], options: Options) -> Binding:
+def bind_lone(
+    survey: Survey, role: Role, pred: Labels | None, classes: list[str], options: Options, truth: Labels | None = None
+) -> Binding:
     width = survey.numbers(role.column).width
     if width <= 1:
         return Binding(role, is_list=width == 1)
     check_scored_classes(survey, width)
-    numbered = list(map(str, range(width)))
+    renames = renames_in(None, options.label)
+    numbered = [renames.get(place, place) for place in map(str, range(width))]
     order = stated_classes(options)
-    if not order and set(classes) <= set(numbered):
+    if not order and set(classes) <= set(numbered) and len(set(numbered)) == width:
         order = numbered
-        if pred and "0" not in classes and len(classes) > 1:  # The model's classes may as well start at 1.
+        if pred and numbered[0] not in classes and len(classes) > 1:  # The model's classes may as well start at 1.
             from_zero = Binding(role, tuple(order), is_list=True).scores(order)
             agreement = probes.share_predicted_by_largest(survey, pred.coded(order), from_zero)
             order = order if agreement >= LIST_AGREEMENT else []
     if not order and set(classes) <= {"False", "True"}:
         order = ["False", "True"]
-    if not order and pred and len(classes) == width:
-        numeric = all(re.match(NUMBER, label) for label in classes)
-        in_sorted_order = Binding(role, tuple(sorted(classes, key=natural_order if numeric else str)), is_list=True)
-        agreement = probes.share_predicted_by_largest(survey, pred.coded(classes), in_sorted_order.scores(classes))
-        order = list(in_sorted_order.labels) if agreement >= LIST_AGREEMENT else []
+    if not order and len(classes) == width:
+        order = _sorted_if_borne_out(survey, role, truth, pred, classes)
     if len(order) != width:
         raise InputError(
             f"{survey.engine.name}, column {quote(role.column)} holds {width} scores on each row, and nothing tells "
@@ -156,6 +177,20 @@ def bind_lone(survey: Survey, role: Role, pred: Labels | None, classes: list[str
             "(in Python, classes=model.classes_)."
         )
     return _with_contrast(survey, Binding(role, tuple(order), is_list=True), options)
+
+
+def _sorted_if_borne_out(
+    survey: Survey, role: Role, truth: Labels | None, pred: Labels | None, classes: list[str]
+) -> list[str]:
+    """The order of scikit-learn's predict_proba, which is what evaluate(y, scores) is mostly given."""
+    numeric = all(re.match(NUMBER, label) for label in classes)
+    order = sorted(classes, key=natural_order if numeric else str)
+    scores = Binding(role, tuple(order), is_list=True).scores(order)
+    if pred:
+        return order if probes.share_predicted_by_largest(survey, pred.coded(order), scores) >= LIST_AGREEMENT else []
+    if truth and survey.engine.name == TWO_ARRAYS and probes.fit_best_in_order(survey, truth.coded(order), scores):
+        return order
+    return []
 
 
 def _with_contrast(survey: Survey, binding: Binding, options: Options) -> Binding:
@@ -186,7 +221,23 @@ def score_kind(
     within = all(_within_0_to_1(survey.numbers(column)) for column in binding.role.columns)
     if not within and labelled:
         within = _within_0_to_1(probes.scores_on_labelled_rows(survey, binding.scores(binding.labels), labelled))
-    return "probability" if within else "margin", "range"
+    several = binding.scores(binding.labels) if len(binding.labels) > 1 else None
+    named = (convention and convention.logits) or all(map(is_named_as_logits, binding.role.columns))
+    # People keep the name after a softmax or a sigmoid.
+    if named and (not within or (several and not _add_up_to_1(survey, several, binding))):
+        return "logit", "name"
+    if within:
+        return "probability", "range"
+    negative = all(survey.numbers(column).high <= OVERSHOOT for column in binding.role.columns)
+    # A softmax undoes the logarithm too, and a threshold on the difference of two keeps its meaning.
+    if several and negative and _add_up_to_1(survey, replace(several, kind="log-probability"), binding):
+        return "logit", "logarithms"
+    return "margin", "range"
+
+
+def _add_up_to_1(survey: Survey, scores: Scores, binding: Binding) -> bool:
+    sums = probes.row_sums(survey, scores)
+    return max(sums.high - 1, 1 - sums.low) <= min(sum_tolerance(len(binding.labels)), 0.1)
 
 
 def _within_0_to_1(profile: Profile) -> bool:

@@ -13,6 +13,7 @@ from reportgen.load.formats.feather import FeatherSource
 from reportgen.load.source import Chunk, Source, TableSource
 
 IN_MEMORY = "in-memory table"
+TWO_ARRAYS = "in-memory arrays"
 
 
 def array_from(values: Any) -> pa.Array:
@@ -36,9 +37,9 @@ class ColumnsSource(Source):
 
     kept_bytes = 0
 
-    def __init__(self, data: Any) -> None:
+    def __init__(self, data: Any, name: str = IN_MEMORY, files: Sequence[Path] = ()) -> None:
         named = list(_named_columns(data))
-        self.name, self.notes = IN_MEMORY, {}
+        self.name, self.files, self.notes = name, files, {}
         self.columns = [name for name, _ in named]
         self._values, self._converted = dict(named), dict[str, pa.Array]()
         if len({len(values) for _, values in named}) > 1:
@@ -52,8 +53,21 @@ class ColumnsSource(Source):
         return TableSource(self.name, pa.table({name: self._converted[name] for name in columns})).chunks(columns)
 
 
+def on_the_host(values: Any) -> Any:
+    """A tensor, a sparse matrix or a bare __array__, in a form that NumPy can read and count."""
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+        return values.float() if "bfloat16" in str(values.dtype) else values
+    if hasattr(values, "toarray"):
+        return values.toarray()
+    if hasattr(values, "__array__") and not (hasattr(values, "__len__") and hasattr(values, "__getitem__")):
+        return np.asarray(values)
+    return values
+
+
 def _named_columns(data: Any) -> Iterator[tuple[str, Any]]:
-    for name, values in data.items():
+    for name, given in data.items():
+        values = on_the_host(given)
         if isinstance(values, str | Mapping | Set) or not hasattr(values, "__len__") or not getattr(values, "ndim", 1):
             raise InputError(
                 f"Column {quote(name)} holds a single {type(values).__name__}. Expected one value for each row, "
@@ -78,7 +92,10 @@ def _column_from(values: Any, name: str) -> pa.Array:
         return pa.chunked_array(values)
     grid = values if isinstance(values, np.ma.MaskedArray) else np.asarray(values)
     if grid.ndim > 2 or grid.shape[1:] == (0,):
-        raise InputError(f"Column {quote(name)} has the shape {grid.shape}. Expected a column or a matrix of scores.")
+        raise InputError(
+            f"Column {quote(name)} has the shape {grid.shape}. Expected a column or a matrix of scores. "
+            "Reshape it to one row for each case."
+        )
     if grid.ndim == 2 and grid.shape[1] > 1:
         return pa.FixedSizeListArray.from_arrays(array_from(grid.ravel()), grid.shape[1])
     return array_from(grid.ravel())

@@ -13,13 +13,16 @@ import pyarrow as pa
 
 from reportgen.errors import InputError
 from reportgen.load.formats.feather import FeatherSource
+from reportgen.load.formats.numpy_files import read_npy, read_npz
 from reportgen.load.formats.objects import IN_MEMORY, ColumnsSource, spool_stream
 from reportgen.load.formats.parquet import ParquetSource
 from reportgen.load.formats.records import JsonLinesSource, read_json
+from reportgen.load.formats.stores import download
 from reportgen.load.formats.text import TextSource
 from reportgen.load.formats.workbook import read_workbook
 from reportgen.load.source import Source, TableSource
 from reportgen.options import Options
+from reportgen.options.addresses import is_address, without_secrets
 
 FORMATS = {
     **dict.fromkeys((".csv", ".tsv", ".txt", ".tab", ".psv"), "text"),
@@ -28,6 +31,8 @@ FORMATS = {
     **dict.fromkeys((".jsonl", ".ndjson"), "JSON Lines"),
     **dict.fromkeys((".xlsx", ".xlsm"), "a workbook"),
     ".json": "JSON",
+    ".npy": "a NumPy array",
+    ".npz": "NumPy arrays",
 }
 _READERS: dict[str, Callable[[Path, str, Options], Source]] = {
     "text": TextSource,
@@ -36,14 +41,16 @@ _READERS: dict[str, Callable[[Path, str, Options], Source]] = {
     "JSON Lines": JsonLinesSource,
     "JSON": read_json,
     "a workbook": read_workbook,
+    "a NumPy array": read_npy,
+    "NumPy arrays": read_npz,
 }
-_SIGNATURES = {b"PAR1": ".parquet", b"ARROW1": ".feather", b"PK\3\4": ".xlsx", b"\x1f\x8b": ".gz"}
+_SIGNATURES = {b"PAR1": ".parquet", b"ARROW1": ".feather", b"PK\3\4": ".xlsx", b"\x1f\x8b": ".gz", b"\x93NUMPY": ".npy"}
 
 
 def open_source(data: Any, options: Options, cleanup: ExitStack) -> Source:
     if not isinstance(data, str | os.PathLike):
         return _open_object(data, cleanup)
-    path = Path(data).expanduser()
+    path = download(str(data), _scratch(cleanup)) if is_address(data) else Path(data).expanduser()
     try:
         if str(data) == "-" or path.is_fifo():
             spool = _scratch(cleanup) / (path.name if path.suffix else "input.csv")
@@ -55,7 +62,7 @@ def open_source(data: Any, options: Options, cleanup: ExitStack) -> Source:
         name = Path(os.path.normpath(path.absolute())).name
         return ParquetSource(path, name) if path.is_dir() else _open_file(path, name, options)
     except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
-        raise InputError(f"Cannot read {data}: {error.strerror}.") from None
+        raise InputError(f"Cannot read {without_secrets(str(data))}: {error.strerror}.") from None
 
 
 def _scratch(cleanup: ExitStack) -> Path:
@@ -77,12 +84,14 @@ def _open_file(path: Path, name: str, options: Options) -> Source:
     if kind is None or (ending == ".gz" and kind not in ("text", "JSON", "JSON Lines")):
         raise InputError(
             f"{name} has an ending that reportgen does not read. It reads .parquet, .csv, .tsv, .jsonl, .json, "
-            ".feather and .xlsx, text formats with .gz added, and folders of Parquet parts."
+            ".feather, .xlsx, .npy and .npz, text formats with .gz added, and folders of Parquet parts."
         )
     return _READERS[kind](path, name, options)
 
 
 def _open_object(data: Any, cleanup: ExitStack) -> Source:
+    if isinstance(data, Source):
+        return data
     if isinstance(data, pa.Table):
         return TableSource(IN_MEMORY, data)
     if isinstance(data, Mapping) or (type(data).__name__ != "Series" and hasattr(data, "iloc")):
@@ -91,5 +100,5 @@ def _open_object(data: Any, cleanup: ExitStack) -> Source:
         return spool_stream(pa.RecordBatchReader.from_stream(data), _scratch(cleanup) / "stream.feather")
     raise InputError(
         f"Cannot evaluate a {type(data).__name__}. Pass a path, a data frame, an Arrow stream, or a dict of arrays "
-        'such as {"y_true": y, "y_score": model.predict_proba(X)}.'
+        'such as {"y_true": y, "y_score": model.predict_proba(X)}; or two arrays, the truth and the predictions.'
     )

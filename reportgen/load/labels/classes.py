@@ -3,21 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 from reportgen.errors import InputError, listing, quote
-from reportgen.load.cells.values import NUMBER, spelling
+from reportgen.load.cells.values import NUMBER
+from reportgen.load.cells.wrappers import ADDED
 from reportgen.load.conventions import label_prefix
-from reportgen.load.labels.spellings import (
-    MISSING,
-    UNUSED,
-    Coded,
-    match_labels,
-    missing_words,
-    natural_order,
-    partner,
-    unify_booleans,
-)
+from reportgen.load.labels.cleaning import Labels, match_column, stated_classes
+from reportgen.load.labels.spellings import missing_words, natural_order, partner
 from reportgen.load.survey import MOST_CLASSES, Survey
 from reportgen.options import Options
 
@@ -25,26 +17,8 @@ FEWEST_IDS = 50
 MOST_STRAY_NUMBERS = 20
 
 
-@dataclass(frozen=True)
-class Labels:
-    """A column of labels: the class of each spelling. Spellings that mean missing are left out."""
-
-    column: str
-    classes: dict[str, str]
-
-    def coded(self, order: Sequence[str]) -> Coded:
-        index = {label: code for code, label in enumerate(order)}
-        return Coded(
-            self.column, {"": MISSING} | {text: index.get(label, UNUSED) for text, label in self.classes.items()}
-        )
-
-
 def ordered(labels: Iterable[str]) -> list[str]:
     return sorted(set(labels), key=natural_order)
-
-
-def stated_classes(options: Options) -> list[str]:
-    return list(dict.fromkeys(map(spelling, options.classes)))
 
 
 def read_labels(
@@ -61,9 +35,18 @@ def read_labels(
     prefix = label_prefix(survey.engine.columns, list((in_truth | in_pred) - missing))
     stated = stated_classes(options)
 
-    truth = match_column(truth_column, in_truth - missing, stated, prefix)
-    known = stated or ordered(truth.classes.values())
-    pred = match_column(pred_column, in_pred - missing, known, prefix) if pred_column else None
+    # A truth of LABEL_1 keeps that name if anything else calls it so.
+    mentions = (*in_pred, options.positive or "", *options.score, *options.require)
+    named = [text for text in mentions if ADDED.search(text)] + list(scored)
+    truth = match_column(
+        survey.labels(truth_column), in_truth - missing, stated, options, is_truth=True, prefix=prefix, also_known=named
+    )
+    pred = None
+    if pred_column:
+        known = stated or ordered(truth.classes.values())
+        pred = match_column(
+            survey.labels(pred_column), in_pred - missing, known, options, prefix=prefix, also_known=scored
+        )
     for labels in filter(None, (truth, pred)):
         if not labels.classes:
             raise InputError(f"{name}, column {quote(labels.column)} is missing on every row, so no rows are left.")
@@ -78,13 +61,6 @@ def read_labels(
             _refuse_total(survey, labels)
     _check_plausible(survey, truth, pred, options)
     return truth, pred, sorted((in_truth | in_pred) & missing - {""})
-
-
-def match_column(column: str, texts: set[str], classes: Sequence[str], prefix: str | None = None) -> Labels:
-    bare = {text: spelling(re.sub(f"^{prefix}", "", text)) if prefix else text for text in texts}
-    unified = unify_booleans(set(bare.values()))
-    matched = match_labels(set(unified.values()), classes)
-    return Labels(column, {text: matched[unified[label]] for text, label in bare.items()})
 
 
 def _refuse_total(survey: Survey, labels: Labels) -> None:
@@ -112,9 +88,6 @@ def _check_plausible(survey: Survey, truth: Labels, pred: Labels | None, options
             f"{name}, column {quote(truth.column)} has another value on each of its {survey.rows:,} rows, as an id "
             "does. Name the column of true labels with --truth."
         )
-    if truth.column != pred.column and truth.column in true and pred.column in predicted and not options.classes:
-        problem = "The header is repeated, as when files are joined. Remove it, or list the classes with --class."
-        survey.refuse(truth.column, [truth.column], problem)
     stray = [label for label in set(predicted) - set(true) if re.match(NUMBER, label)]
     if len(true) == 2 and len(stray) > MOST_STRAY_NUMBERS and not options.classes:
         raise InputError(
@@ -125,6 +98,6 @@ def _check_plausible(survey: Survey, truth: Labels, pred: Labels | None, options
     if not set(true) & set(predicted) and not options.classes and not one_pair:
         raise InputError(
             f"{name}: columns {quote(truth.column)} and {quote(pred.column)} share no label. The first holds "
-            f"{listing(true, 5)}, the second {listing(predicted, 5)}. Write both in the same labels, or name other "
-            "columns with --truth, --pred and --score."
+            f"{listing(true, 5)}, the second {listing(predicted, 5)}. Pair them with --label FROM=TO, give the names "
+            "of class numbers in order with --class, or name other columns with --truth, --pred and --score."
         )

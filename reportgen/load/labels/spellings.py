@@ -2,19 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 
 from reportgen.arrays import Array
-from reportgen.load.cells.values import MISSING_WORDS, NUMBER, column_of, encode, spelling
+from reportgen.load.cells.lists import label_column
+from reportgen.load.cells.values import MISSING_WORDS, NUMBER, encode, spelling
+from reportgen.load.cells.wrappers import unwrapped, without_added
 from reportgen.load.conventions import plain_name
 
 MISSING = -1
 UNUSED = -2
 """A label that occurs only on rows that are not evaluated."""
+IGNORED = -3
+"""The truth of a row that is marked as having no label."""
 PARTNERS = (("0", "1"), ("-1", "1"), ("False", "True"), ("no", "yes"), ("negative", "positive"))
 _AS_NUMBER = {"False": "0", "True": "1"}
 
@@ -27,7 +31,7 @@ class Coded:
     codes: dict[str, int]
 
     def read(self, table: pa.Table) -> Array:
-        return encode(column_of(table, self.column), lambda text: self.codes.get(text, MISSING))
+        return encode(label_column(table, self.column)[0], lambda text: self.codes.get(text, MISSING))
 
 
 def natural_order(label: str) -> tuple[Any, ...]:
@@ -53,11 +57,11 @@ def missing_words(
 def match_labels(labels: Collection[str], classes: Collection[str]) -> dict[str, str]:
     """Each label's class: itself, or its one counterpart that differs only by case or as True does from 1."""
     known = set(classes)
-    by_loose = {_loose(text): text for text in classes}
-    in_classes, in_labels = Counter(map(_loose, classes)), Counter(map(_loose, labels))
+    by_loose = {loosely(text): text for text in classes}
+    in_classes, in_labels = Counter(map(loosely, classes)), Counter(map(loosely, labels))
     return {
-        text: by_loose[_loose(text)]
-        if text not in known and in_classes[_loose(text)] == 1 and in_labels[_loose(text)] == 1
+        text: by_loose[loosely(text)]
+        if text not in known and in_classes[loosely(text)] == 1 and in_labels[loosely(text)] == 1
         else text
         for text in labels
     }
@@ -70,24 +74,28 @@ def unify_booleans(labels: Collection[str]) -> dict[str, str]:
 
 
 class ClassFinder:
-    """Finds the class that a name means, by exact spelling first."""
+    """Finds the class that a name means, by exact spelling first. `renames` are those that the labels underwent."""
 
-    def __init__(self, classes: Collection[str]) -> None:
-        self._levels = []
-        for key in (str, _loose, _letters):
+    def __init__(self, classes: Collection[str], renames: Mapping[str, str] | None = None) -> None:
+        self._levels, self._renames = [], renames or {}
+        for key in (str, loosely, _letters, _bare):
             keys = Counter(map(key, classes))
             self._levels.append((key, {key(text): text for text in classes if keys[key(text)] == 1}))
 
     def __call__(self, *names: str) -> str | None:
         for key, classes in self._levels:
-            for name in names:
-                if (found := classes.get(key(spelling(name)))) is not None:
+            for name in map(spelling, names):
+                if (found := classes.get(key(self._renames.get(name, name)))) is not None:
                     return found
         return None
 
 
-def _loose(text: str) -> str:
+def loosely(text: str) -> str:
     return _AS_NUMBER.get(text, text).casefold()
+
+
+def _bare(text: str) -> str:
+    return without_added(unwrapped(text))
 
 
 def _letters(text: str) -> str:

@@ -9,7 +9,9 @@ from reportgen.arrays import Array, in_precision_of
 from reportgen.load.cells.lists import matrix
 from reportgen.load.cells.numbers import numbers
 from reportgen.load.labels.spellings import MISSING, Coded
+from reportgen.load.plan.links import LINKS
 from reportgen.load.source import BadValue
+from reportgen.result.handling import Change
 from reportgen.rows import Answers
 from reportgen.task import Kind, ScoreKind, Task
 
@@ -32,11 +34,19 @@ class Scores:
     contrast: bool = False
     """A binary model has a margin for each class, such as two logits. Only their difference says anything."""
 
-    def read(self, table: pa.Table, missing: tuple[str, ...]) -> Array:
-        """One line for each column or class."""
+    def read(self, table: pa.Table, missing: tuple[str, ...], floor: bool = True) -> Array:
+        """One line for each column or class. Logits and logarithms come as probabilities.
+
+        Without `floor`, minus infinity is refused. Until the kind is settled, it may be the logarithm of 0.
+        """
+        lines = self._stored(table, missing, floor)
+        return LINKS[self.kind](lines) if self.kind in LINKS else lines
+
+    def _stored(self, table: pa.Table, missing: tuple[str, ...], floor: bool) -> Array:
         if self.places:
-            return np.ascontiguousarray(matrix(table, self.columns[0], len(self.places), missing).T[list(self.places)])
-        lines = [numbers(table, column, missing) for column in self.columns]
+            rows = matrix(table, self.columns[0], len(self.places), missing, floor)
+            return np.ascontiguousarray(rows.T[list(self.places)])
+        lines = [numbers(table, column, missing, floor) for column in self.columns]
         return lines[0][np.newaxis] if len(lines) == 1 else np.stack(lines)
 
     def of_positive(self, lines: Array) -> Array:
@@ -60,6 +70,8 @@ class Model:
     """Where scores are cut. None when the prediction column decides, or nothing does."""
     truth: Coded | None = None
     """The truth in this model's own file, which must agree with the first file's."""
+    changes: tuple[Change, ...] = ()
+    """What was done to its values, for the report."""
 
     @property
     def columns(self) -> list[str]:
@@ -87,7 +99,7 @@ def read_answers(task: Task, model: Model, table: pa.Table, truth: Array, missin
     absent = np.zeros(len(table), bool) if pred is None else pred < 0
     answers, no_score, unsummed = Answers(pred, None), None, None
     if model.scores:
-        lines = model.scores.read(table, missing)
+        lines = model.scores.read(table, missing, floor=model.scores.kind in LINKS)
         no_score = np.asarray(np.isnan(lines).any(axis=0))
         absent |= no_score
         if model.has_probabilities:

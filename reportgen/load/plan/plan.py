@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from reportgen.arrays import Array
 from reportgen.load.cells.numbers import sizes
-from reportgen.load.labels.spellings import MISSING, Coded
+from reportgen.load.labels.spellings import IGNORED, MISSING, Coded
 from reportgen.load.plan.answers import Model, ReadAnswers, read_answers
 from reportgen.load.plan.groupings import OTHER_SPLIT, TRAIN, Clusters, Grouping
 from reportgen.load.source import BadValue
@@ -78,6 +78,7 @@ class Plan:
         reasons = {
             "train": None if split is None else split == TRAIN,
             "other_split": None if split is None else split == OTHER_SPLIT,
+            "ignored": truth == IGNORED,
             "missing_truth": truth == MISSING,
             "missing_prediction": read[0].no_pred,
             "missing_score": read[0].no_score,

@@ -89,7 +89,7 @@ class TestWhatIsNoScore:
         assert [one.column for one in found.reading.discovered] == list(extra)
 
     @pytest.mark.parametrize("name", ["y_score", "p_1", "prediction"])
-    @pytest.mark.parametrize("pattern", ["tensor({})", "({})"])
+    @pytest.mark.parametrize("pattern", ["score({})", "({})"])
     def test_garbled_scores_are_not_dropped_in_silence(self, name, pattern):
         data = {"y_true": TRUTH, name: [pattern.format(score) for score in SCORES]}
         data |= {} if name == "prediction" else {"y_pred": PRED}

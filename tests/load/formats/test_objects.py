@@ -106,7 +106,7 @@ def test_bins_and_periods_of_pandas():
         (pd.DataFrame(TABLE).to_dict(), ["'y_true'", "single dict"]),
         ({**TABLE, "y_score": np.zeros((6, 2, 2))}, ["'y_score'", "(6, 2, 2)"]),
         ({**TABLE, "y_score": np.zeros((6, 0))}, ["'y_score'", "(6, 0)"]),
-        ({**TABLE, "y_true": np.eye(6)}, ["'y_true'", "holds lists"]),
+        ({**TABLE, "y_true": np.ones((6, 2))}, ["'y_true'", "holds lists"]),
         ({**TABLE, "y_score": [0.1, 0.2, np.inf, 0, 0, 0]}, ["row 3", "'y_score'", "'inf'"]),
         ({**TABLE, "y_score": [{"a": 0.5}] * 6}, ["row 1", "'y_score'"]),
         (np.zeros((6, 2)), ["ndarray", "dict of arrays"]),

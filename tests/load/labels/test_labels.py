@@ -189,20 +189,21 @@ class TestScoreKind:
         assert says(refusal({"y": list("abc"), "score": [0.5, 0.6, 0.7]}), "single score", "3 classes")
 
     @pytest.mark.parametrize("as_list", [False, True])
-    def test_two_logits_are_read_as_their_difference(self, as_list):
+    def test_two_margins_are_read_as_their_difference(self, as_list):
         shift = np.array([-9, 9, 0, 5, -5, 2])
         logits = np.column_stack([shift, shift + MARGINS])
-        scores = {"logits": logits} if as_list else {"logit_0": logits[:, 0], "logit_1": logits[:, 1]}
+        scores = {"scores": logits} if as_list else {"score_0": logits[:, 0], "score_1": logits[:, 1]}
         found = read({"y": TRUTH, **scores})
         assert (found.scores, found.pred) == (pytest.approx(MARGINS), PRED)
         assert read({"y": TRUTH, **scores}, positive=0).scores == pytest.approx(np.negative(MARGINS))
 
-    def test_two_logits_on_a_grid(self, monkeypatch):
+    @pytest.mark.parametrize("name", ["logits", "scores"])
+    def test_two_logits_on_a_grid(self, monkeypatch, name):
         monkeypatch.setattr("reportgen.tally.scopes.EXACT_ROWS", 10)
         data = binary(2000)
         margin = np.log(data["y_score"] / (1 - data["y_score"]))
         shift = np.random.default_rng(1).normal(100, 5, 2000)
-        found = result_of({"y": data["y_true"], "logits": np.column_stack([shift, shift + margin])})
+        found = result_of({"y": data["y_true"], name: np.column_stack([shift, shift + margin])})
         assert values(found)["roc_auc"] == pytest.approx(values(result_of(data))["roc_auc"], abs=1e-3)
 
     def test_two_percentages_keep_their_scale(self):

@@ -1,0 +1,82 @@
+"""The local engine's sources that are made from another: with more or fewer columns, or with a long table made wide."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.load.cells.values import column_of, identifiers
+from reportgen.load.source import BadValue, Chunk, Source
+
+
+class Narrowed(Source):
+    """A source without some of its columns."""
+
+    def __init__(self, source: Source, dropped: Collection[str]) -> None:
+        self._source, self.name, self.kept_bytes = source, source.name, source.kept_bytes
+        self.columns = [column for column in source.columns if column not in dropped]
+
+    def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
+        return self._source.chunks(columns)
+
+
+class Widened(Source):
+    """A source with more columns laid beside it, row for row."""
+
+    def __init__(self, source: Source, extra: pa.Table) -> None:
+        self._source, self._extra = source, extra
+        self.name, self.columns, self.kept_bytes = source.name, source.columns + extra.column_names, source.kept_bytes
+
+    def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
+        start = 0
+        # Some column must be read, to tell the rows and their lines.
+        own = [name for name in columns if name not in self._extra.column_names] or self._source.columns[:1]
+        for chunk in self._source.chunks(own):
+            table = chunk.table
+            for name in self._extra.column_names:
+                table = table.append_column(name, self._extra[name].slice(start, len(table)))
+            start += len(table)
+            yield Chunk(table, chunk.locate)
+
+
+class Derived(Source):
+    """A source with one column that is worked out from others."""
+
+    def __init__(
+        self, source: Source, name: str, inputs: Sequence[str], values_of: Callable[[pa.Table], pa.Array]
+    ) -> None:
+        self._source, self._derived, self._inputs, self._values_of = source, name, inputs, values_of
+        self.name, self.kept_bytes = source.name, source.kept_bytes
+        self.columns = source.columns if name in source.columns else [*source.columns, name]
+
+    def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
+        if self._derived not in columns:
+            yield from self._source.chunks(columns)
+            return
+        others = [name for name in columns if name != self._derived]
+        for chunk in self._source.chunks(list(dict.fromkeys([*others, *self._inputs]))):
+            try:
+                values = self._values_of(chunk.table)
+            except BadValue as bad:
+                raise bad.at(chunk.locate(bad.row)) from None
+            yield Chunk(pa.table({name: chunk.table[name] for name in others} | {self._derived: values}), chunk.locate)
+
+
+def pivoted(table: pa.Table, key: str, by: str, values: str, names: Mapping[str, str]) -> pa.Table:
+    ids = identifiers(column_of(table, key))
+    distinct = ids.drop_null().unique()
+
+    def spread(column: pa.Array, rows: pa.Array) -> pa.Array:
+        """For each id, the value on the first of these rows that it has."""
+        return column.filter(rows).take(pc.index_in(distinct, ids.filter(rows)))
+
+    wide = {key: distinct}
+    for name in table.column_names:
+        column = column_of(table, name)
+        if name in (key, by, values) or pa.types.is_nested(column.type):
+            continue
+        first = spread(column, column.is_valid())
+        if not pc.any(pc.not_equal(column, first.take(pc.index_in(ids, distinct)))).as_py():
+            wide[name] = first
+    labels, scores = column_of(table, by), column_of(table, values)
+    return pa.table(wide | {name: spread(scores, pc.equal(labels, label)) for label, name in names.items()})

@@ -1,0 +1,159 @@
+"""The truth in a file of its own, joined to the predictions on an id or by order."""
+
+import re
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.errors import InputError, listing, quote
+from reportgen.load.assembly.one_hot import join_marks, join_one_hot_columns, look_one_hot
+from reportgen.load.cells.values import NUMBER, column_of, identifiers
+from reportgen.load.columns.probes import refuse_repeated_header
+from reportgen.load.columns.roles import find_column
+from reportgen.load.conventions import find_candidates, is_named_as_id, plain_name
+from reportgen.load.engine import Engine
+from reportgen.load.survey import Survey
+from reportgen.options import Options
+from reportgen.result import Choice
+from reportgen.result.handling import TruthFile
+
+_UNNAMED = re.compile(r"\(column \d+\)|Unnamed: \d+|__index_level_\d+__")
+
+
+@dataclass(frozen=True)
+class Key:
+    """The file of true labels."""
+
+    engine: Engine
+    choice: Choice
+
+    @property
+    def column(self) -> str:
+        return self.choice.columns[0]
+
+
+def read_key(engine: Engine, predictions: Engine, options: Options) -> Key:
+    one_hot = join_one_hot_columns(engine, options)
+    # A competition's key may have a column for each class, named as in the submission.
+    shared = [name for name in _spare(engine, options) if name in predictions.columns]
+    unnamed = options.truth is None and not one_hot and not find_candidates(engine.columns).truth
+    if (unnamed or options.truth == "*") and look_one_hot(engine, shared):
+        one_hot = join_marks(engine, "", shared)
+    key = Key(engine, one_hot[0] if one_hot else _truth_of(engine, predictions, options))
+    survey = Survey(engine, options.missing)
+    _refuse_no_header(survey)
+    refuse_repeated_header(survey, key.column)
+    return key
+
+
+def _truth_of(engine: Engine, predictions: Engine, options: Options) -> Choice:
+    if options.truth:
+        return Choice("truth", (find_column(engine, options.truth, "--truth"),), "named")
+    if len(named := find_candidates(engine.columns).truth) == 1:
+        return Choice("truth", tuple(named), "name")
+    spare = _spare(engine, options)
+    if not named and len(spare) == 1:
+        return Choice("truth", tuple(spare), "only")
+    if not named and len(spare_too := _spare(predictions, options)) == 1 and spare_too[0] in spare:
+        return Choice("truth", tuple(spare_too), "shared")
+    raise InputError(
+        f"{engine.name} has no one column that is clearly the truth. Its columns are {listing(engine.columns, 30)}. "
+        "Name it with --truth."
+    )
+
+
+def _other_roles(options: Options) -> list[str]:
+    single = (options.count, options.weight, options.time, options.split, options.cluster)
+    return [*filter(None, single), *options.slice, *options.feature, *options.compare]
+
+
+def _spare(engine: Engine, options: Options) -> list[str]:
+    """The columns that are no id, no index and named by no option."""
+    taken = {plain_name(name) for name in (*_other_roles(options), options.id) if name}
+    free = [name for name in engine.columns if plain_name(name) not in taken and not _UNNAMED.fullmatch(name)]
+    return [name for name in free if not is_named_as_id(name)] or free
+
+
+def _refuse_no_header(survey: Survey) -> None:
+    """With one column no name is needed to find it, so its first value could pass for the header."""
+    engine = survey.engine
+    if len(engine.columns) > 1 or "delimiter" not in engine.notes:
+        return
+    name = engine.columns[0]
+    is_known = find_candidates([name]).truth or find_candidates([name]).pred
+    if re.match(NUMBER, name) or (not is_known and name in (survey.labels(name).labels or ())):
+        raise InputError(f"{engine.name} starts with {quote(name)}, which looks like a value. Add a header line.")
+
+
+def answer_column(engine: Engine, key: Key, options: Options) -> str | None:
+    """The model's answers, where no name marks them: a submission calls them whatever the key calls the truth."""
+    if options.pred or options.score:
+        return None
+    _refuse_no_header(Survey(engine, options.missing))
+    spare = _spare(engine, options)
+    found = find_candidates(engine.columns)
+    if found.pred or found.score or (found.families and len(spare) > 1):
+        return None
+    # Among other columns, one that is named as the truth may well be a copy of it.
+    return spare[0] if len(spare) == 1 else None
+
+
+def join_key(engine: Engine, key: Key, options: Options) -> tuple[str, TruthFile]:
+    """Adds the truth, and any column that an option names and only the key has. Gives the truth's new name."""
+    truth = f"{key.column} ({key.engine.name})"
+    wanted = set(map(plain_name, _other_roles(options))) - set(map(plain_name, engine.columns))
+    renamed = {name: name for name in key.engine.columns if plain_name(name) in wanted} | {key.column: truth}
+    if options.id is None:
+        shared = [name for name in key.engine.columns if name in engine.columns and name != key.column]
+        engine.join(key.engine, renamed, None)
+        for name in shared:
+            _refuse_other_order(engine, key.engine, name)
+        return truth, TruthFile(key.engine.name, 0, 0)
+    keys = find_column(engine, options.id, "--id"), find_column(key.engine, options.id, "--id")
+    without_prediction = engine.join(key.engine, renamed, keys)
+    matched = _rows(key.engine, keys[1]) - without_prediction
+    return truth, TruthFile(key.engine.name, without_prediction, _rows(engine, keys[0]) - matched)
+
+
+@dataclass
+class _Rows:
+    count: int
+    ids: list[pa.Array]
+
+    def merge(self, other: Self) -> None:
+        self.count += other.count
+        self.ids += other.ids
+
+
+def _count_rows(table: pa.Table) -> _Rows:
+    return _Rows(len(table), [])
+
+
+def _keep_ids(name: str, table: pa.Table) -> _Rows:
+    column = column_of(table, name)
+    return _Rows(len(table), [] if pa.types.is_nested(column.type) else [identifiers(column).fill_null("")])
+
+
+def _rows(engine: Engine, column: str) -> int:
+    return engine.fold(_count_rows, [column], "Matching").count
+
+
+def _refuse_other_order(engine: Engine, key: Engine, name: str) -> None:
+    """A column in both files that tells rows apart must agree row by row, or their order pairs the wrong ones."""
+    mine, theirs = (
+        pa.chunked_array(one.fold(partial(_keep_ids, name), [name], "Matching").ids, pa.string())
+        for one in (engine, key)
+    )
+    if len(mine) != len(theirs) or mine.equals(theirs):
+        return
+    distinct = theirs.unique()
+    same_values = 2 * len(distinct) > len(theirs) and pc.all(pc.is_in(mine, distinct)).as_py()
+    if is_named_as_id(name) or (same_values and len(distinct) > 2):
+        row = pc.index(pc.equal(mine, theirs), False).as_py()
+        raise InputError(
+            f"{engine.name} and {key.name} cannot be matched by order: in row {row + 1:,}, {quote(name)} is "
+            f"{quote(mine[row].as_py())} in one and {quote(theirs[row].as_py())} in the other. Match them with --id."
+        )

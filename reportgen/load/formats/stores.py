@@ -1,0 +1,37 @@
+"""Files and folders in S3 or Google Cloud Storage. They are read several times, so they are copied first."""
+
+from pathlib import Path
+
+import pyarrow as pa
+
+from reportgen.errors import InputError, ReportgenError
+from reportgen.options.addresses import last_step, without_secrets
+
+SCHEMES = ("s3://", "gs://")
+
+
+def download(address: str, folder: Path) -> Path:
+    from pyarrow import fs
+
+    shown, copy = without_secrets(address), folder / last_step(address)
+    if not address.startswith(SCHEMES):
+        raise InputError(f"Cannot read {shown}: of addresses, only s3:// and gs:// are read. Download it first.")
+    try:
+        store, path = fs.FileSystem.from_uri(address)
+        found = store.get_file_info(path)
+        if found.type == fs.FileType.NotFound:
+            raise InputError(f"Cannot read {shown}: there is no such file or folder.")
+        for file in [found] if found.is_file else store.get_file_info(fs.FileSelector(path, recursive=True)):
+            target = Path(copy, file.path.removeprefix(found.path).lstrip("/"))
+            # A key may hold "..", which in a store means nothing.
+            if file.is_file and target.resolve().is_relative_to(folder.resolve()):
+                target.parent.mkdir(parents=True, exist_ok=True)
+                fs.copy_files(file.path, str(target), source_filesystem=store)
+    except pa.ArrowInvalid:
+        # Arrow's message quotes pieces of the address, which may be those of a secret.
+        raise InputError(
+            f"Cannot read {shown}: the address is malformed. Write a space or a / in a secret as %20 or %2F."
+        ) from None
+    except (OSError, pa.ArrowException) as error:
+        raise ReportgenError(f"Cannot read {shown}: {without_secrets(str(error)).splitlines()[0]}") from None
+    return copy
