@@ -40,11 +40,13 @@ BY_HAND = Convention(
     "logit logits ylogit ylogits predlogit predlogits",
     class_scores=(
         *_prefixed("p", "prob", "probs", "proba", "probability", "probabilities", "score", "scores", "logit", "logits"),
-        *_prefixed("y score", "y prob", "y proba", "pred prob", "pred proba", "y pred proba", "y pred"),
+        *_prefixed("y score", "y prob", "y proba", "pred prob", "pred proba", "y pred proba"),
     ),
 )
 CONVENTIONS = (
     BY_HAND,
+    # Without a one-hot truth, y_pred_1 is more likely a second model.
+    Convention("", class_scores=_prefixed("y pred"), needs=("ytrue.+",)),
     Convention(
         "PyCaret",
         pred="predictionlabel",

@@ -30,6 +30,11 @@ class TestOneHot:
         assert read(ONE_HOT).reading.unused == ("site",)
         assert agrees(evaluate(ONE_HOT.rename(columns=lambda name: name.replace("true", "is")), truth="is_*"), Y, P)
 
+    def test_only_beside_it_are_numbered_predictions_scores(self):
+        truth = {f"y_true_{label}": label == Y for label in range(3)}
+        assert agrees(evaluate(truth | {f"y_pred_{label}": P[:, label] for label in range(3)}), Y, P)
+        assert read({"y_true": [0, 1], "y_pred": [0, 1], "y_pred_1": [1, 1]}).reading.unused == ("y_pred_1",)
+
     @pytest.mark.parametrize("written", [list, str, lambda row: str(row.astype(int).tolist())])
     def test_lists(self, written):
         assert agrees(evaluate({"y_true": list(map(written, np.eye(3)[Y])), "y_score": P}), Y, P)
