@@ -73,7 +73,8 @@ class Layout:
 def settle_layout(survey: Survey, options: Options) -> Layout:
     name = survey.engine.name
     roles = find_roles(survey, options)
-    probes.refuse_repeated_header(survey, roles.truth.column)
+    if roles.truth.column not in options.classes:
+        probes.refuse_repeated_header(survey, roles.truth.column)
     scored = [label for family, _ in roles.families for label in family.values()]
     truth, pred, missing = read_labels(
         survey, roles.truth.column, roles.pred.column if roles.pred else None, scored, options

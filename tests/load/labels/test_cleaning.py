@@ -152,3 +152,8 @@ class TestCodes:
 )
 def test_a_repeated_header_is_named_as_the_cause(file, part):
     assert says(refusal(file(part * 2)), "line 4", "header is repeated")
+
+
+def test_a_listed_class_may_be_named_as_its_column():
+    data = {"truth": ["truth", "prediction"], "prediction": ["prediction", "prediction"]}
+    assert read(data, classes=["truth", "prediction"]).truth == data["truth"]
