@@ -52,7 +52,7 @@ def run(source: Any, options: Options, progress: Progress | None = None) -> Resu
     with ExitStack() as cleanup:
         engine, others, truth_file = _open(source, options, cleanup, progress)
         digest = in_background(engine.sha256)
-        rules = [with_slice(rule, engine.columns) for rule in rules]
+        rules = [with_slice(rule, _columns(engine, truth_file)) for rule in rules]
         settled = settle(engine, others, options, truth_file, ruled=sliced_by(rules))
         plan = settled.plan
         check_purpose(plan, options)
@@ -130,7 +130,7 @@ def inspect(source: Any, options: Options, progress: Progress | None = None) -> 
     """How the input would be read, and at what threshold."""
     with ExitStack() as cleanup:
         engine, others, truth_file = _open(source, options, cleanup, progress)
-        rules = [with_slice(parse_rule(text, options), engine.columns) for text in options.require]
+        rules = [with_slice(parse_rule(text, options), _columns(engine, truth_file)) for text in options.require]
         settled = settle(engine, others, options, truth_file, ruled=sliced_by(rules))
         plan = settled.plan
         counts = _count(engine, plan_scopes(settled, ECE_EDGES).without_groups(), 0)
@@ -153,6 +153,10 @@ def _open(
 
     engine, others = open_engine(source), [open_engine(path) for path in options.compare_file]
     return engine, others, open_engine(options.truth_file) if options.truth_file else None
+
+
+def _columns(engine: Engine, truth_file: Engine | None) -> list[str]:
+    return engine.columns + (truth_file.columns if truth_file else [])
 
 
 def _now() -> str:

@@ -4,15 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from reportgen.load.assembly import Assembly
+from reportgen.load.columns import probes
 from reportgen.load.columns.codes import other_coding
 from reportgen.load.columns.layout import Layout
+from reportgen.load.formats.objects import TWO_ARRAYS
 from reportgen.load.labels.renames import renames_in
 from reportgen.load.plan import Model
 from reportgen.load.plan.links import LINKS
 from reportgen.load.survey import Survey
 from reportgen.options import Options
-from reportgen.result import Reading
+from reportgen.result import Choice, Reading
 from reportgen.result.handling import Change, Handling, Recoding
+
+_NEARLY_CERTAIN = 30
+"""No smaller logit, or difference of two, rounds to a probability of 1."""
 
 
 def with_handling(
@@ -22,6 +27,8 @@ def with_handling(
     choices = [assembly.choices.get(choice.role, choice) for choice in reading.choices]
     if assembly.inferred_answer:
         choices = [replace(one, why="only") if one.role == "pred" else one for one in choices]
+    if survey.engine.name == TWO_ARRAYS:
+        choices = [replace(one, why="argument") if _is_an_argument(one) else one for one in choices]
     truth = next(choice.columns[0] for choice in choices if choice.role == "truth")
     changes = (*layout.truth.changes, *(change for model in models for change in model.changes))
     converted = None
@@ -34,8 +41,14 @@ def with_handling(
         truth_file=assembly.truth_file,
         class_column=assembly.class_column,
         converted_threshold=converted,
+        tied_pairs=_tied_pairs(survey, layout, models[0]),
     )
     return replace(reading, choices=tuple(choices), handling=handling)
+
+
+def _is_an_argument(choice: Choice) -> bool:
+    """Its name is then reportgen's own, and explains nothing."""
+    return choice.columns in (("y_pred",), ("y_score",))
 
 
 def _recoding(survey: Survey, layout: Layout, truth_as_known: str, count: str | None) -> Recoding | None:
@@ -44,6 +57,16 @@ def _recoding(survey: Survey, layout: Layout, truth_as_known: str, count: str | 
         return None
     labels = (text.replace(f"{layout.truth.column}:", f"{truth_as_known}:") for text in found.labels)
     return replace(found, labels=tuple(labels))
+
+
+def _tied_pairs(survey: Survey, layout: Layout, model: Model) -> float:
+    if model.scores is None or model.scores.kind != "logit" or not layout.task.is_binary:
+        return 0.0
+    profiles = [survey.numbers(column) for column in model.scores.columns]
+    if max(max(one.high, -one.low) for one in profiles) < _NEARLY_CERTAIN / 2:
+        return 0.0
+    pairs = probes.certain_by_truth(survey, layout.truth.coded(layout.task.classes), model.scores).prod(axis=0)
+    return float(pairs[1:].sum() / max(pairs[0], 1))
 
 
 def _idle(asked: Sequence[str], applied: Sequence[str], changes: Sequence[Change]) -> tuple[str, ...]:

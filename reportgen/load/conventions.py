@@ -37,10 +37,12 @@ BY_HAND = Convention(
     truth="ytrue y label labels target actual truth ytest truelabel trueclass groundtruth",
     pred="ypred pred preds predicted prediction predictions yhat predlabel predictedlabel predictedclass",
     score="yscore score scores prob probs proba probability probabilities yprob yproba predproba ypredproba "
-    "logit logits ylogit ylogits predlogit predlogits",
+    "logit logits ylogit ylogits predlogit predlogits rawlogit rawlogits",
     class_scores=(
         *_prefixed("p", "prob", "probs", "proba", "probability", "probabilities", "score", "scores", "logit", "logits"),
         *_prefixed("y score", "y prob", "y proba", "pred prob", "pred proba", "y pred proba"),
+        r"logits?(?P<label>\d+)",
+        r"(?!(?:y|pred|raw)[ ._:-]logit)(?P<label>.+)[ ._:-]logits?",
     ),
 )
 CONVENTIONS = (
@@ -90,6 +92,7 @@ CONVENTIONS = (
     Convention(
         "Transformers", truth="labelids", pred="predictions", needs=("labelids", "predictions|logits"), logits=True
     ),
+    Convention("PyTorch", truth="targets", pred="outputs", needs=("targets", "outputs|logits"), logits=True),
     Convention("ML.NET", pred="assigned", needs=("label", "assigned")),
     Convention(
         "ML.NET", score="probability", needs=("label", "predictedlabel|assigned", "probability"), ignores="score"
@@ -103,7 +106,7 @@ CLASS_NAMES = ("class", "classname", "classlabel", "classid", "label", "category
 VALUE_NAMES = ("value", "confidence")
 """What else such a table may call its scores."""
 _ID = re.compile(r"(?i:(.*[\W_])?(id|uuid|idx|index)|file(name)?)|.*[a-z](Id|ID)")
-_ROLE_WORDS = ("class", "label", "score", "proba")
+_ROLE_WORDS = ("class", "label", "score", "proba", "logits")
 """After a prefix, these finish a role's name, as in .pred_class. Any other word is a class, as in prob_a or p_red."""
 
 

@@ -24,6 +24,8 @@ def _convert(name: str, value: Any) -> Any:
         return _convert_one(name, value)
     if name in ("score", "label") and isinstance(value, Mapping):
         value = [f"{label}={column}" for label, column in value.items()]
+    if name == "classes" and isinstance(value, Mapping) and set(value) == set(range(len(value))):
+        value = [value[place] for place in range(len(value))]
     several = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
     return tuple(dict.fromkeys(_convert_one(name, item) for item in (value if several else [value])))
 

@@ -56,6 +56,8 @@ class Handling:
     """In a table with a row for each id and class, the column of classes."""
     converted_threshold: tuple[float, float] | None = None
     """A --threshold for logits or logarithms, and the probability that it is."""
+    tied_pairs: float = 0.0
+    """The share of pairs of a positive and a negative row whose logits both round to a probability of 0, or of 1."""
 
     @property
     def only_in_truth_file(self) -> int:

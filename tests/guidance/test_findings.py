@@ -114,6 +114,8 @@ TRIGGERS = [
     ("answers_pooled", "note", rambling(21), rambling(20), {}),
     ("threshold_read_as_logit", "warning", {"y_true": [0, 1], "logit": [-2, 3]}, {"y_true": [0, 1], "score": [-2, 3]},
      {"threshold": 0.5}),
+    ("logits_saturate", "warning", {"y_true": [0, 0, 1], "logit": [-2, 40, 50]},
+     {"y_true": [0, 0, 1], "logit": [-2, 30, 50]}, {}),
     ("duplicate_ids", "warning", with_ids([1, 2, 3, 3]), with_ids([1, 2, 3, 4]), {"id": "key"}),
     ("evaluated_on_training_rows", "warning", with_ids([1, 2, 2, 3], part=SPLIT), with_ids([1, 1, 2, 3], part=SPLIT),
      {"id": "key", "split": "part"}),

@@ -5,6 +5,7 @@ from reportgen.result import Reading, Result
 from reportgen.result.handling import Recoding
 
 MANY_EXCLUDED = 0.01
+MANY_TIED = 0.001
 
 
 def codes(result: Result) -> Findings:
@@ -35,6 +36,8 @@ def reading(result: Result) -> Findings:
         yield note("answers_pooled", "data", change=pooled[0])
     if threshold_could_be_probability(data.reading):
         yield warning("threshold_read_as_logit", "data")
+    if (tied := data.reading.handling.tied_pairs) >= MANY_TIED:
+        yield warning("logits_saturate", "data", shift=tied / 2)
     if data.reading.differing_by_case:
         yield warning("labels_differ_by_case", "data")
     if data.repeated_ids and not data.reading.column("cluster"):

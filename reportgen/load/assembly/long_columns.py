@@ -36,7 +36,8 @@ def long_columns(engine: Engine, options: Options, has_truth: bool) -> Iterator[
     taken = {*options.slice, *options.compare, *options.feature, options.cluster, options.split, options.time}
     taken |= {scores[0], options.pred, options.count, options.weight, options.truth if has_truth else None}
     free = [name for name in engine.columns if name not in taken and engine.columns.count(name) == 1]
-    ids = [find_column(engine, options.id, "--id")] if options.id else list(filter(is_named_as_id, free))
+    ids = [name for name in free if is_named_as_id(name) and plain_name(name) not in CLASS_NAMES]
+    ids = [find_column(engine, options.id, "--id")] if options.id else ids
 
     def truth_beside(label: str) -> list[str | None]:
         named = [options.truth] if options.truth else [name for name in found.truth if name != label]
@@ -50,10 +51,21 @@ def long_columns(engine: Engine, options: Options, has_truth: bool) -> Iterator[
         for key in [*ids, *others[:MOST_UNNAMED_IDS]]:
             if key != label:
                 yield LongColumns(key, label, scores[0], truth, by_name=key in ids)
+    unnamed = [name for name in labels if name not in (*found.truth, *found.pred)][:MOST_UNNAMED_IDS]
+    if has_truth and not ids and len(unnamed) > 1 and _average_a_half(engine, scores[0]):
+        ids = unnamed
     for key in ids if has_truth else ():
         others = [name for name in labels if name not in (key, *named)]
         for label in _long_at_the_start(engine, key, others, list(found.pred), scores[0]):
             yield LongColumns(key, label, scores[0], truth_beside(label)[0], by_name=False)
+
+
+def _average_a_half(engine: Engine, score: str) -> bool:
+    """So do the probabilities of two classes. Unlike those of more, they could pass for one score on each row."""
+    column = column_of(engine.head([score]), score)
+    if pa.types.is_nested(column.type) or not np.isfinite(scores := parse_numbers(column)).all():
+        return False
+    return bool(abs(scores.mean() - 0.5) < 0.001)
 
 
 def _long_at_the_start(engine: Engine, key: str, labels: list[str], preds: list[str], score: str) -> list[str]:

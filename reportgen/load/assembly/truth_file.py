@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from typing import Self
 
 import pyarrow as pa
@@ -107,10 +108,10 @@ def join_key(engine: Engine, key: Key, options: Options) -> tuple[str, TruthFile
     wanted = set(map(plain_name, _other_roles(options))) - set(map(plain_name, engine.columns))
     renamed = {name: name for name in key.engine.columns if plain_name(name) in wanted} | {key.column: truth}
     if options.id is None:
-        shared = [name for name in key.engine.columns if name in engine.columns and name != key.column]
+        pairs = _possible_ids(engine, key)
         engine.join(key.engine, renamed, None)
-        for name in shared:
-            _refuse_other_order(engine, key.engine, name)
+        for pair in pairs:
+            _refuse_other_order(engine, key.engine, *pair)
         return truth, TruthFile(key.engine.name, 0, 0)
     keys = find_column(engine, options.id, "--id"), find_column(key.engine, options.id, "--id")
     without_prediction = engine.join(key.engine, renamed, keys)
@@ -141,19 +142,36 @@ def _rows(engine: Engine, column: str) -> int:
     return engine.fold(_count_rows, [column], "Matching").count
 
 
-def _refuse_other_order(engine: Engine, key: Engine, name: str) -> None:
+def _possible_ids(engine: Engine, key: Key) -> list[tuple[str, str]]:
+    """Columns of the two files that are named alike, are both named as ids, or come first."""
+    mine, theirs = engine.columns, [name for name in key.engine.columns if name != key.column]
+    return [
+        (name, other)
+        for name, other in product(mine, theirs)
+        if plain_name(name) == plain_name(other)
+        or all(is_named_as_id(one) or one == columns[0] for one, columns in ((name, mine), (other, theirs)))
+    ]
+
+
+def _refuse_other_order(engine: Engine, key: Engine, name: str, other: str) -> None:
     """A column in both files that tells rows apart must agree row by row, or their order pairs the wrong ones."""
     mine, theirs = (
-        pa.chunked_array(one.fold(partial(_keep_ids, name), [name], "Matching").ids, pa.string())
-        for one in (engine, key)
+        pa.chunked_array(one.fold(partial(_keep_ids, column), [column], "Matching").ids, pa.string())
+        for one, column in ((engine, name), (key, other))
     )
     if len(mine) != len(theirs) or mine.equals(theirs):
         return
-    distinct = theirs.unique()
+    distinct, alike = theirs.unique(), plain_name(name) == plain_name(other)
     same_values = 2 * len(distinct) > len(theirs) and pc.all(pc.is_in(mine, distinct)).as_py()
-    if is_named_as_id(name) or (same_values and len(distinct) > 2):
+    if alike:
+        are_ids = is_named_as_id(name) or is_named_as_id(other) or (same_values and len(distinct) > 2)
+    else:  # Under another name, only the very same values show that both are the ids.
+        are_ids = same_values and len(mine.unique()) == len(distinct) > 2
+    if are_ids:
         row = pc.index(pc.equal(mine, theirs), False).as_py()
         raise InputError(
             f"{engine.name} and {key.name} cannot be matched by order: in row {row + 1:,}, {quote(name)} is "
-            f"{quote(mine[row].as_py())} in one and {quote(theirs[row].as_py())} in the other. Match them with --id."
+            f"{quote(mine[row].as_py())} in one and {'' if alike else quote(other) + ' is '}"
+            f"{quote(theirs[row].as_py())} in the other. "
+            + ("Match them with --id." if alike else "Give both columns one name, and match them with --id.")
         )

@@ -29,13 +29,29 @@ def _is_spark_vector(column: pa.Array) -> bool:
     return parts >= {"type", "size", "indices", "values"} and _is_list(column.field("values"))
 
 
+def _only_items(lists: pa.Array) -> pa.Array | None:
+    """The item of each list, if none has more than one."""
+    lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
+    if lengths.max(initial=0) > 1:
+        return None
+    return lists.flatten().take(pa.array(np.cumsum(lengths) - 1, mask=lengths == 0))
+
+
+def _out_of_batches(column: pa.Array) -> pa.Array:
+    """A model that is called on one row at a time answers [[0.1, 0.9]]."""
+    if _is_list(column) and _is_list(column.values) and (inner := _only_items(column)) is not None:
+        return inner
+    return column
+
+
 def label_column(table: pa.Table, name: str) -> tuple[pa.Array, bool]:
     """The column as labels, and whether it was one-hot. A stored list of one value is that value."""
     column = column_of(table, name)
     if is_text(column) or not holds_lists(column):
         return labels_of_records(column), False
-    if _is_list(column) and (lengths := pc.list_value_length(column).fill_null(0).to_numpy()).max(initial=0) <= 1:
-        return column.flatten().take(pa.array(np.cumsum(lengths) - 1, mask=lengths == 0)), False
+    column = _out_of_batches(column)
+    if _is_list(column) and (values := _only_items(column)) is not None:
+        return values, False
     # The first rows tell scores apart, which spares reading them all.
     if _hot_places(table.slice(0, 100), name) is None or (places := _hot_places(table, name)) is None:
         return column, False
@@ -58,7 +74,7 @@ def matrix(
     table: pa.Table, name: str, width: int | None = None, missing: Sequence[str] = (), floor: bool = False
 ) -> Array:
     """The column as one row of scores for each row. A missing list is a row of NaN."""
-    column = column_of(table, name)
+    column = _out_of_batches(column_of(table, name))
     lists = column
     if _is_spark_vector(column):
         lists = pc.struct_field(column, "values")

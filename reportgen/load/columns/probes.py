@@ -156,6 +156,18 @@ def _sum_by_truth(truth: Coded, scores: Scores, missing: tuple[str, ...], table:
     return _Sums(np.column_stack([np.bincount(codes[rows], line, len(lines)) for line in weights]))
 
 
+def certain_by_truth(survey: Survey, truth: Coded, scores: Scores) -> Array:
+    """For each of two true classes: its rows, those at a probability of exactly 0, and those at exactly 1."""
+    count = partial(_count_certain, truth, scores, survey.missing)
+    return survey.engine.fold(count, [truth.column, *scores.columns], "Checking scores").values
+
+
+def _count_certain(truth: Coded, scores: Scores, missing: tuple[str, ...], table: pa.Table) -> _Sums:
+    positive, codes = scores.of_positive(scores.read(table, missing)), truth.read(table)
+    kinds = (~np.isnan(positive), positive == 0, positive == 1)
+    return _Sums(np.array([[(kind & (codes == code)).sum() for kind in kinds] for code in (0, 1)], float))
+
+
 def agreement(survey: Survey, pairings: Sequence[tuple[Coded, Coded]], count: str | None) -> list[int]:
     """The cases with both labels, and then those on which they agree, for each coding of the same two columns."""
     columns = [coded.column for coded in pairings[0]] + ([count] if count else [])

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from reportgen.errors import InputError, listing, quote
-from reportgen.load.cells.values import NUMBER, spelling
+from reportgen.load.cells.values import NUMBER, column_of, spelling
 from reportgen.load.columns import probes
 from reportgen.load.columns.roles import Role, Roles, named_scores, only_one, pipeline_label
 from reportgen.load.conventions import PIPELINE, is_named_as_logits, labels_named_by
 from reportgen.load.formats.objects import TWO_ARRAYS
+from reportgen.load.formats.pipelines import RANKED_LABELS
 from reportgen.load.labels.cleaning import Labels, stated_classes
 from reportgen.load.labels.renames import renames_in
 from reportgen.load.labels.spellings import ClassFinder, Coded, natural_order
@@ -157,6 +158,7 @@ def bind_lone(
     if width <= 1:
         return Binding(role, is_list=width == 1)
     check_scored_classes(survey, width)
+    _refuse_ranked(survey, role.column)
     renames = renames_in(None, options.label)
     numbered = [renames.get(place, place) for place in map(str, range(width))]
     order = stated_classes(options)
@@ -171,12 +173,28 @@ def bind_lone(
     if not order and len(classes) == width:
         order = _sorted_if_borne_out(survey, role, truth, pred, classes)
     if len(order) != width:
+        shifted = pred is not None and len(classes) > width
         raise InputError(
             f"{survey.engine.name}, column {quote(role.column)} holds {width} scores on each row, and nothing tells "
             f"which is for which of the classes {listing(classes)}. List all {width} in the model's order with --class "
             "(in Python, classes=model.classes_)."
+            + (" If truth and prediction are numbered differently, pair them with --label." if shifted else "")
         )
     return _with_contrast(survey, Binding(role, tuple(order), is_list=True), options)
+
+
+def _refuse_ranked(survey: Survey, column: str) -> None:
+    """Beside a list of names, as a zero-shot pipeline leaves it, each row has its own order."""
+    engine = survey.engine
+    if RANKED_LABELS not in engine.columns:
+        return
+    names = {str(value) for value in column_of(engine.head([RANKED_LABELS]), RANKED_LABELS).to_pylist() if value}
+    if len(names) > 1 and all(re.match(r"""\[['"].*['"][,\s]+['"]""", text) for text in names):
+        raise InputError(
+            f"{engine.name}, column {quote(column)}: each row's scores seem to be in the order of its "
+            f"{quote(RANKED_LABELS)}, which differs from row to row. Give each class a column of its own, or save the "
+            "pipeline's answers as JSON Lines."
+        )
 
 
 def _sorted_if_borne_out(

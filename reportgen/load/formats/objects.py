@@ -91,6 +91,8 @@ def _column_from(values: Any, name: str) -> pa.Array:
     if type(values).__name__ == "Series" and hasattr(values, "__arrow_c_stream__"):
         return pa.chunked_array(values)
     grid = values if isinstance(values, np.ma.MaskedArray) else np.asarray(values)
+    if grid.ndim == 3 and grid.shape[1] == 1:  # Batches of one row.
+        grid = grid[:, 0]
     if grid.ndim > 2 or grid.shape[1:] == (0,):
         raise InputError(
             f"Column {quote(name)} has the shape {grid.shape}. Expected a column or a matrix of scores. "

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from reportgen.errors import InputError
 from reportgen.load.formats.objects import array_from
+from reportgen.load.formats.pipelines import with_scores_by_label
 from reportgen.load.formats.text import LONGEST_LINE, open_text, refuse_long_line
 from reportgen.load.source import Chunk, Source, TableSource
 from reportgen.options import Options
@@ -17,12 +18,14 @@ from reportgen.options import Options
 LARGEST_DOCUMENT = 100_000_000
 RECORDS_PER_CHUNK = 100_000
 Record = dict[str, Any]
+_NESTED = frozenset((dict, list))
 
 
 def _flatten(record: Record) -> Record:
     """{"prob": {"cat": 0.9}} gives the column prob.cat. A Spark vector stays whole."""
-    if dict not in map(type, record.values()):
+    if _NESTED.isdisjoint(map(type, record.values())):
         return record
+    record = with_scores_by_label(record)
     flat = {}
     for key, value in record.items():
         if not isinstance(value, dict):

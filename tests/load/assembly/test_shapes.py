@@ -112,3 +112,15 @@ def test_the_configuration_that_init_writes_reads_the_same(table, tmp_path):
     before = built("p.csv", tmp_path)["models"]
     assert command("init p.csv", tmp_path).exit_code == 0
     assert built("p.csv", tmp_path)["models"] == before
+
+
+@pytest.mark.parametrize("names", [{"id": "image", "class": "class_id"}, {"id": "image", "class": "k"}])
+def test_a_long_table_of_two_classes_under_other_names(names):
+    truth, _, scores = network(150, 2)
+    table = pd.DataFrame({"id": np.arange(150).repeat(2), "y_true": truth.repeat(2), "class": [0, 1] * 150})
+    assert agrees(evaluate(table.assign(prob=scores.ravel()).rename(columns=names)), truth, scores)
+
+
+def test_two_one_hot_arrays_are_labels():
+    found = evaluate(np.eye(3)[Y], np.eye(3)[P.argmax(axis=1)]).metrics
+    assert found["accuracy"] == pytest.approx((P.argmax(axis=1) == Y).mean()) and "log_loss" not in found

@@ -86,3 +86,17 @@ def test_init_keeps_it_and_no_output_overwrites_it(tmp_path):
     assert command("init p.csv --truth-file key.json --id id", tmp_path).exit_code == 0
     assert built("p.csv", tmp_path)["models"] == before
     assert "overwrite" in refused("build p.csv -o key.json", tmp_path)
+
+
+def test_a_rule_may_name_a_column_of_the_key(key):
+    found = evaluate(SHUFFLED, truth_file=key(), id="id", require="accuracy[usage=public] >= 0")
+    assert found.to_dict()["requirements"][0]["value"] == pytest.approx((P.argmax(axis=1) == Y)[:50].mean())
+
+
+@pytest.mark.parametrize("name", ["ID", "image_id", "picture"])
+def test_ids_under_another_name_still_show_another_order(key, name):
+    def renamed(table):
+        return table[["id", *NAMES]].rename(columns={"id": name})
+
+    assert says(refusal(renamed(SHUFFLED), truth_file=key()), "cannot be matched by order", name)
+    assert agrees(evaluate(renamed(SCORED), truth_file=key()), Y, P)

@@ -132,3 +132,35 @@ class TestPipeline:
         found = evaluate({"label": Y2, "prediction": list(map(printed, records))}, **options)
         assert agrees(found, Y2, P2) and "labels_cleaned" in codes(found.to_dict())
         assert agrees(evaluate(Y2, records), Y2, P2)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"pred_logits": LOGITS},
+        {"raw_logits": LOGITS},
+        by_class("logits", LOGITS),
+        {f"{label}_logit": column for label, column in enumerate(LOGITS.T)},
+        {"logits": LOGITS[:, np.newaxis]},
+        {"logits": LOGITS[:, np.newaxis].tolist()},
+    ],
+)
+def test_other_names_and_shapes_of_logits(columns):
+    assert agrees(evaluate({"label": Y, **columns}), Y, P)
+
+
+def test_the_names_of_an_evaluation_loop():
+    assert agrees(evaluate({"targets": Y, "outputs": LOGITS}), Y, P)
+
+
+def test_class_names_by_number():
+    found = evaluate(Y, P, classes={2: "c", 0: "b", 1: "a"})
+    assert agrees(found, Y, P) and found.to_dict()["classes"] == ["b", "a", "c"]
+
+
+def test_the_doubt_from_saturated_logits_bounds_the_error():
+    found = evaluate({"y_true": Y2, "logit": 100 * Z})
+    tied = expit(100 * Z) == 1
+    shift = tied[Y2 == 0].mean() * tied[Y2 == 1].mean() / 2
+    assert f"by up to {shift:.2g}" in said(found)
+    assert 0 < abs(found.metrics["roc_auc"] - roc_auc_score(Y2, Z)) <= shift
