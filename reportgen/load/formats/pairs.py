@@ -34,7 +34,7 @@ def pair_source(truth: Any, predictions: Any, options: Options) -> Source:
 def _answer_columns(predictions: Any, options: Options) -> dict[str, Any]:
     if isinstance(predictions, list) and predictions:
         first = predictions[0]
-        if scores_by_label(first) or (isinstance(first, list) and first and isinstance(first[0], Mapping)):
+        if scores_by_label(first) or (isinstance(first, list) and first and isinstance(first[0], dict)):
             return _every_class(predictions)
         if isinstance(first, Mapping):
             predictions = {name: [record.get(name) for record in predictions] for name in first}

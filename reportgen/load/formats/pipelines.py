@@ -1,6 +1,5 @@
 """The answers of Transformers pipelines, whose scores are in order of rank and not of class."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from reportgen.load.conventions import KNOWN_NAMES, PIPELINE, plain_name
@@ -11,7 +10,7 @@ RANKED_LABELS = "labels"
 
 def scores_by_label(answer: Any) -> dict[Any, Any] | None:
     """From a list of records, as top_k gives, or from a zero-shot pipeline's two lists. None for anything else."""
-    if isinstance(answer, Mapping):
+    if isinstance(answer, dict):
         labels, scores = answer.get(RANKED_LABELS), answer.get("scores")
         if not (isinstance(labels, list) and isinstance(scores, list) and len(labels) == len(scores)):
             return None
@@ -23,7 +22,7 @@ def scores_by_label(answer: Any) -> dict[Any, Any] | None:
 
 
 def _is_answer(record: Any) -> bool:
-    return isinstance(record, Mapping) and record.keys() == {PIPELINE.pred, PIPELINE.score}
+    return isinstance(record, dict) and record.keys() == {PIPELINE.pred, PIPELINE.score}
 
 
 def with_scores_by_label(record: dict[str, Any]) -> dict[str, Any]:

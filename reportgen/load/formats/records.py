@@ -18,14 +18,14 @@ from reportgen.options import Options
 LARGEST_DOCUMENT = 100_000_000
 RECORDS_PER_CHUNK = 100_000
 Record = dict[str, Any]
-_NESTED = frozenset((dict, list))
 
 
 def _flatten(record: Record) -> Record:
     """{"prob": {"cat": 0.9}} gives the column prob.cat. A Spark vector stays whole."""
-    if _NESTED.isdisjoint(map(type, record.values())):
+    if list in map(type, record.values()) or dict in map(type, record.values()):
+        record = with_scores_by_label(record)
+    if dict not in map(type, record.values()):
         return record
-    record = with_scores_by_label(record)
     flat = {}
     for key, value in record.items():
         if not isinstance(value, dict):

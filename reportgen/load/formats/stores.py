@@ -17,7 +17,7 @@ def download(address: str, folder: Path) -> Path:
     if not address.startswith(SCHEMES):
         raise InputError(f"Cannot read {shown}: of addresses, only s3:// and gs:// are read. Download it first.")
     try:
-        store, path = fs.FileSystem.from_uri(address)
+        store, path = fs.FileSystem.from_uri(address.replace(" ", "%20"))
         found = store.get_file_info(path)
         if found.type == fs.FileType.NotFound:
             raise InputError(f"Cannot read {shown}: there is no such file or folder.")
@@ -29,9 +29,7 @@ def download(address: str, folder: Path) -> Path:
                 fs.copy_files(file.path, str(target), source_filesystem=store)
     except pa.ArrowInvalid:
         # Arrow's message quotes pieces of the address, which may be those of a secret.
-        raise InputError(
-            f"Cannot read {shown}: the address is malformed. Write a space or a / in a secret as %20 or %2F."
-        ) from None
+        raise InputError(f"Cannot read {shown}: the address is malformed. Write a / in a secret as %2F.") from None
     except (OSError, pa.ArrowException) as error:
         raise ReportgenError(f"Cannot read {shown}: {without_secrets(str(error)).splitlines()[0]}") from None
     return copy

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from moto.server import ThreadedMotoServer
 
+from reportgen import evaluate
 from reportgen.options.addresses import without_secrets
 from tests.commands import built, command, refused
 from tests.load.support import CSV, TABLE
@@ -39,6 +40,7 @@ def s3(no_cloud):
     table = pd.DataFrame(TABLE)
     for key, content in {
         "preds.csv": CSV,
+        "last week.csv": CSV,
         "scores.parquet": table[["y_score"]].to_parquet(),
         "key.csv": table[["y_true"]].to_csv(index=False),
         "parts/site=a/0.parquet": table[:4].to_parquet(index=False),
@@ -84,6 +86,10 @@ def roc_auc(result):
 def test_a_file_or_a_folder(s3, key, flags, tmp_path):
     result = built(f"{s3(key, login='')} {flags}", tmp_path)
     assert (roc_auc(result), result["provenance"]["input"]) == (0.75, key.rstrip("/"))
+
+
+def test_a_key_with_a_space(s3):
+    assert evaluate(s3("last week.csv")).metrics["roc_auc"] == 0.75
 
 
 def test_cloud_storage(gs, tmp_path):
