@@ -1,5 +1,7 @@
 """Findings about the model itself: its skill, its threshold, its classes and its probabilities."""
 
+from statistics import fmean
+
 from reportgen.analyses.thresholds.search import WORTHWHILE_SAVING
 from reportgen.guidance.findings.rule import SLACK, Findings, first_value, has_skill, is_only_a_ranking, note, warning
 from reportgen.result import ClassResult, Lag, Result
@@ -63,6 +65,9 @@ def classes(result: Result) -> Findings:
     if only := [one for one in per_class if not one.support and one.predicted]:
         yield warning("class_only_predicted", "errors", classes=only)
     micro, macro = first_value(result, "f1_micro"), first_value(result, "f1_macro")
+    if macro is not None and any(change.kind == "pooled" for change in result.data.reading.handling.changes):
+        # The pool of wrong answers scores 0, and is no weak class.
+        macro = fmean(one.metrics["f1"].value or 0 for one in per_class if one.support)
     if micro is not None and macro is not None and abs(micro - macro) >= AVERAGES_APART - SLACK:
         yield warning("averages_disagree", "classes")
     if "accuracy" in result.model.metrics and DOMINANT_CLASS - SLACK <= max(result.data.shares) < 1:

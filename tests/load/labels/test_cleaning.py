@@ -80,6 +80,11 @@ class TestDecoration:
         assert found.to_dict()["classes"] == ["(no class)", "a", "b"] and found.metrics["accuracy"] == 0.7
         assert says(said(found), "30 answers", "“Sorry” (5)")
 
+    def test_the_pool_is_no_weak_class(self):
+        found = evaluate(["a", "b"] * 100, [f"Perhaps {at}" for at in range(30)] + ["a", "b"] * 85)
+        assert found.metrics["f1_macro"] == pytest.approx(2 / 3 * 170 / 185)
+        assert "averages_disagree" not in codes(found.to_dict())
+
     def test_they_do_not_pool_among_more_classes(self):
         truth = [f"c{at}" for at in range(30)]
         assert len(read({"y_true": truth, "y_pred": [f"d{at}" for at in range(25)] + truth[25:]}).classes) == 55
