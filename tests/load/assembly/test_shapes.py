@@ -124,3 +124,8 @@ def test_a_long_table_of_two_classes_under_other_names(names):
 def test_two_one_hot_arrays_are_labels():
     found = evaluate(np.eye(3)[Y], np.eye(3)[P.argmax(axis=1)]).metrics
     assert found["accuracy"] == pytest.approx((P.argmax(axis=1) == Y).mean()) and "log_loss" not in found
+
+
+def test_columns_that_were_put_together_are_not_discovered():
+    for table in (ONE_HOT, long_table().assign(site="a")):
+        assert [one["column"] for one in evaluate(table).to_dict()["discovered"]] == ["site"]

@@ -100,3 +100,11 @@ def test_ids_under_another_name_still_show_another_order(key, name):
 
     assert says(refusal(renamed(SHUFFLED), truth_file=key()), "cannot be matched by order", name)
     assert agrees(evaluate(renamed(SCORED), truth_file=key()), Y, P)
+
+
+def test_ignore_reaches_both_files(key):
+    found = evaluate(
+        SHUFFLED.assign(secret=IDS % 2), truth_file=key(), id="id", truth="label", ignore=["secret", "usage"]
+    )
+    assert agrees(found, Y, P) and found.to_dict()["discovered"] == []
+    assert "both --ignore and --slice" in refusal(SCORED, truth_file=key(), slice="usage", ignore="usage")
