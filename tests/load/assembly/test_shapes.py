@@ -83,7 +83,7 @@ class TestLong:
     def test_columns_that_hold_for_a_whole_id_stay(self):
         table = LONG.assign(site=LONG.id % 2, rank=range(len(LONG)), y_pred="cat")
         found = read(table)
-        assert found.reading.unused == ("site",) and set(found.pred) == {"cat"}
+        assert [one.column for one in found.reading.discovered] == ["site"] and set(found.pred) == {"cat"}
         assert read(table, slice="site").groups.count("1") == 75
 
     @pytest.mark.parametrize(
@@ -127,5 +127,5 @@ def test_two_one_hot_arrays_are_labels():
 
 
 def test_columns_that_were_put_together_are_not_discovered():
-    for table in (ONE_HOT, long_table().assign(site="a")):
+    for table in (ONE_HOT, LONG.assign(site="a")):
         assert [one["column"] for one in evaluate(table).to_dict()["discovered"]] == ["site"]
