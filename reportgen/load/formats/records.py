@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from reportgen.errors import InputError
 from reportgen.load.formats.objects import array_from
+from reportgen.load.formats.pipelines import with_scores_by_label
 from reportgen.load.formats.text import LONGEST_LINE, open_text, refuse_long_line
 from reportgen.load.source import Chunk, Source, TableSource
 from reportgen.options import Options
@@ -21,6 +22,8 @@ Record = dict[str, Any]
 
 def _flatten(record: Record) -> Record:
     """{"prob": {"cat": 0.9}} gives the column prob.cat. A Spark vector stays whole."""
+    if list in map(type, record.values()) or dict in map(type, record.values()):
+        record = with_scores_by_label(record)
     if dict not in map(type, record.values()):
         return record
     flat = {}
