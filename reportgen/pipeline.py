@@ -16,13 +16,14 @@ from reportgen.analyses.groups.listing import wanted_scopes
 from reportgen.analyses.groups.search import Aim, Pass, Search, search_groups, unfit_slices
 from reportgen.analyses.history import since
 from reportgen.analyses.influences import Spreads
+from reportgen.analyses.mix import restated, strata_scan
 from reportgen.analyses.performance import growth_to_halve
 from reportgen.analyses.unapplied import sizings
 from reportgen.archive.earlier import read_report
 from reportgen.background import in_background
 from reportgen.engines.local import LocalEngine, Progress
 from reportgen.errors import InputError, quote
-from reportgen.guidance.asked import check_purpose, purpose_of
+from reportgen.guidance.asked import check_purpose, purpose_of, with_prices
 from reportgen.guidance.checks import checks
 from reportgen.guidance.findings import find
 from reportgen.guidance.headlines import headlines
@@ -36,6 +37,7 @@ from reportgen.load.settle import check_ids, settle
 from reportgen.metrics.measurement import offered
 from reportgen.metrics.probability.ece import ECE_EDGES
 from reportgen.options import Options
+from reportgen.passes import completed_models, count_as_sampled, with_unmatched
 from reportgen.result import Data, Provenance, Result
 from reportgen.rows import Batch
 from reportgen.tally.counts import Counts, groups_scan, main_scan, shared_rows_scan
@@ -54,21 +56,31 @@ def run(source: Any, options: Options, progress: Progress | None = None) -> Resu
         digest = in_background(engine.sha256)
         rules = [with_slice(rule, _columns(engine, truth_file)) for rule in rules]
         settled = settle(engine, others, options, truth_file, ruled=sliced_by(rules))
-        plan = settled.plan
-        check_purpose(plan, options)
+        check_purpose(settled.plan, options)
         check_rules(rules, settled)
         rare = rare_scores_scan(settled)
         scopes = plan_scopes(settled, ECE_EDGES, rare.on(engine).by_model if rare else ())
+        if sampled := count_as_sampled(engine, scopes):
+            scopes = replace(scopes, plan=restated(scopes.plan, sampled))
+            settled = replace(settled, plan=replace(settled.plan, use=scopes.plan.use))
+        plan, purpose = settled.plan, with_prices(purpose, settled.plan)
         counts = _count(engine, scopes, options.examples)
         data = describe_data(engine.name, settled, counts, check_ids(engine, settled))
+        counts = with_unmatched(counts, data.reading.handling.only_in_truth_file)
+        if sampled:
+            support = sampled.tallies[Scope(0)].support
+            data = replace(data, sampled_shares=tuple((support / support.sum()).tolist()))
         tallies = [counts.tallies[Scope(model)] for model in range(len(plan.models))]
         intended = intended_lead(data, offered(tallies[0], purpose), purpose)
         aim = Aim(purpose, intended.metric, not intended.provisional)
         searches = [search_groups(_passes(engine, plan), plan, at, tally, aim) for at, tally in enumerate(tallies)]
         counts = _with_found_groups(engine, scopes, counts, searches, settled.rows)
         measured = measure_scopes(scopes, counts, purpose)
+        if by_class := strata_scan(plan, measured):
+            measured.update(by_class.on(engine).narrowed(measured))
         scan = last_scan(scopes, counts, measured)
         found = assess(settled, counts, measured, scan.on(engine) if scan else Spreads({}, {}), searches, aim.lead)
+        models = completed_models(engine, scopes, found, sampled, searches[0].unfit, purpose)
         sized = {one: groups_scan(one.scopes).on(engine).finish() for one in sizings(scopes, data.reading)}
         stated = replace(options, metric=purpose.metric).stated()
         provenance = Provenance(digest.result(), __version__, created, stated)
@@ -78,7 +90,7 @@ def run(source: Any, options: Options, progress: Progress | None = None) -> Resu
     result = Result(
         purpose=purpose,
         data=replace(_without_unfit(data, plan, searches[0].unfit), clusters=found.clusters),
-        models=found.models,
+        models=models,
         evidence=found.evidence,
         lead=replace(lead, growth=growth_to_halve(found.first, lead.metric)),
         provenance=provenance,

@@ -14,13 +14,30 @@ class Purpose:
     metric: str | None = None
     costs: tuple[float, float] | None = None
     """Of a false alarm and of a miss."""
+    row_costs: tuple[float | str, float | str] | None = None
+    """The same, in place of `costs`, where either is a column."""
+    cost_table: str | None = None
+    """The name of the file that prices each kind of error."""
     min_recall: float | None = None
     min_precision: float | None = None
     top_share: float | None = None
+    min_accuracy: float | None = None
+    volume: float | None = None
+    abstains: bool = False
+    """Giving no answer is part of the design."""
     betas: tuple[float, ...] = USUAL_BETAS
     level: float = USUAL_LEVEL
     required: tuple[str, ...] = ()
     """The metrics that rules test."""
+
+    @property
+    def is_priced(self) -> bool:
+        return bool(self.costs or self.row_costs or self.cost_table)
+
+    @property
+    def asks_for_coverage(self) -> bool:
+        named = {key.removesuffix("[]") for key in (*self.required, self.metric or "")}
+        return self.abstains or bool(named & {"coverage", "accuracy_overall"})
 
     @property
     def has_limits(self) -> bool:

@@ -22,6 +22,15 @@ class Answers:
     looked_up: dict[int, Array] = field(default_factory=dict, compare=False)
     """Where the scores fall in finished tables, kept for the next metric that asks."""
 
+    def sureness(self) -> Array | None:
+        """Of probabilities: that of the answer given."""
+        if self.scores is None or self.pred is None:
+            return self.confidence
+        if self.scores.ndim == 2:
+            return self.scores[np.maximum(self.pred, 0), np.arange(len(self.pred))]
+        # Rounded, so that 1 - 0.3 meets a cut of 0.7.
+        return np.where(self.pred == 1, self.scores, (1 - self.scores).round(15 if self.scores.itemsize > 4 else 7))
+
     def take(self, rows: Array | slice) -> "Answers":
         return Answers(
             pick(self.pred, rows), pick(self.scores, rows), pick(self.confidence, rows), pick(self.absent, rows)
@@ -35,13 +44,19 @@ class Rows:
     count: Array | None = None
     weight: Array | None = None
     cluster: Array | None = None
+    stake: Array | None = None
+    """What it costs to get each row wrong."""
 
     def __len__(self) -> int:
         return len(self.truth)
 
     def take(self, rows: Array | slice) -> "Rows":
         models = tuple(answers.take(rows) for answers in self.models)
-        return Rows(self.truth[rows], models, *(pick(part, rows) for part in (self.count, self.weight, self.cluster)))
+        return Rows(
+            self.truth[rows],
+            models,
+            *(pick(part, rows) for part in (self.count, self.weight, self.cluster, self.stake)),
+        )
 
     def of_models(self, *models: int) -> "Rows":
         """Only these models, on the rows that all of them answered."""
@@ -74,6 +89,9 @@ class Batch:
     excluded: Counter[str]
     unsummed: int
     """Rows whose probabilities do not add up to 1."""
+    validation: Rows | None = None
+    unanswered: "Batch | None" = None
+    """The rows that the first model gave no answer for. A truth that no answered row has is one past the last class."""
 
     def answered_by(self, model: int) -> tuple[Rows, dict[int, Array]]:
         absent = self.rows.models[model].absent

@@ -9,9 +9,10 @@ from reportgen.analyses.comparison.models import comparison
 from reportgen.analyses.evidence import gather_evidence
 from reportgen.analyses.groups.search import Search
 from reportgen.analyses.groups.slices import disparities, review_groups
+from reportgen.analyses.in_use import with_use
 from reportgen.analyses.influences import Spreads, inflations, influence_scan
 from reportgen.analyses.performance import model_result
-from reportgen.analyses.thresholds.recommendation import with_advice
+from reportgen.analyses.thresholds.recommendation import Advised, with_advice
 from reportgen.analyses.training import training
 from reportgen.errors import InputError, quote
 from reportgen.load.engine import IdCheck, Scan
@@ -35,7 +36,11 @@ class Assessment:
     timeline: Timeline | None
     training: Training | None
     clusters: Clustering | None
-    first: Measurement
+    advised: list[Advised]
+
+    @property
+    def first(self) -> Measurement:
+        return self.advised[0].measured
 
 
 def describe_data(name: str, settled: Settled, counts: Counts, ids: IdCheck | None) -> Data:
@@ -64,11 +69,16 @@ def describe_data(name: str, settled: Settled, counts: Counts, ids: IdCheck | No
 
 def measure_scopes(scopes: Scopes, counts: Counts, purpose: Purpose) -> dict[Scope, Measurement]:
     """Every tally, with its rows taken as independent."""
-    plan, measured = scopes.plan, {}
-    for scope, tally in counts.tallies.items():
-        whole = not scope.where and scope.part != "train"
-        influences = (plan.clusters is not None and scope.part != "rest") or (whole and len(plan.models) > 1)
-        one = measure_tally(tally, purpose, Wanted(plan.models[scopes.answering(scope)].threshold, whole, influences))
+    plan, measured = scopes.plan, dict[Scope, Measurement]()
+    coverage = purpose.asks_for_coverage or counts.tallies[Scope(0)].unanswered is not None
+    for scope, tally in sorted(counts.tallies.items(), key=lambda item: item[0].part != "validation"):
+        whole, model = not scope.where and scope.part in ("evaluated", "shared"), scopes.answering(scope)
+        looked_up = len(plan.models) > 1 or plan.use.class_weights is not None
+        influences = (plan.clusters is not None and scope.part != "rest") or (whole and looked_up)
+        counted = coverage and not scope.model and scope.part in ("evaluated", "rest")
+        one = measure_tally(tally, purpose, Wanted(plan.models[model].threshold, whole, influences, counted))
+        if whole:
+            one = replace(one, validation=measured.get(Scope(model, part="validation")))
         # The last scan needs the influences at a recommended threshold, before the clusters can have moved it.
         measured[scope] = with_advice(one).measured if whole and influences else one
     return measured
@@ -104,7 +114,7 @@ def assess(
 
     groups = [review_groups(plan, measured, model, searches[model]) for model in everyone]
     models = [
-        replace(model_result(model, one), slices=its.slices, periods=its.periods)
+        replace(with_use(model_result(model, one), one), slices=its.slices, periods=its.periods)
         for model, one, its in zip(plan.models, advised, groups, strict=True)
     ]
     evidence = gather_evidence(whole, models[0], advised[0].faults)
@@ -123,7 +133,7 @@ def assess(
         timeline=groups[0].timeline,
         training=training(plan, trained, models[0]) if trained else None,
         clusters=_clustering(plan, spreads.of_rows(Scope(0)), whole[0].inflation.get(lead, 1.0)),
-        first=whole[0],
+        advised=advised,
     )
 
 

@@ -1,6 +1,7 @@
 """Curves and tables over a binary score table, thinned to what a page can show."""
 
 import math
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -8,10 +9,11 @@ import numpy as np
 
 from reportgen.arrays import Array, ratio, run_starts
 from reportgen.metrics import formulas
+from reportgen.metrics.confusion.binary import rate_size
 from reportgen.metrics.cuts import above_all, cut, cut_top, rounded, score_range, shortened, threshold_for_top
 from reportgen.metrics.formulas import Table
 from reportgen.metrics.measure import number
-from reportgen.metrics.uncertainty.intervals import proportion_size, wilson
+from reportgen.metrics.uncertainty.intervals import wilson
 from reportgen.purpose import Purpose
 from reportgen.result.evidence import Curve, Decile, DecisionCurve, ScoreBand, ThresholdRow
 from reportgen.tally.score_tables import ScoreTable, Side
@@ -31,7 +33,7 @@ def curve_at(table: ScoreTable, thresholds: Array, purpose: Purpose, inflation: 
     mass, squares = cut(table, thresholds)
 
     def band(rate: formulas.Rate) -> tuple[Array, Array]:
-        size = proportion_size(*rate.sides(mass), *rate.sides(squares))
+        size = rate_size(rate, mass, squares)
         return wilson(rate(mass), size / inflation, purpose.level)
 
     return Curve(
@@ -88,8 +90,16 @@ def equivalent_threshold(table: ScoreTable, decided: Array) -> float | None:
     return None
 
 
+def at_stakes(curve: Curve, stakes: ScoreTable | None, total: float) -> Curve:
+    """With the cost of each row's own stake."""
+    if stakes is None:
+        return curve
+    cells, _ = cut(stakes, curve.thresholds)
+    return replace(curve, cost=(cells.fp + cells.fn) / total)
+
+
 def threshold_table(
-    table: ScoreTable, marked: dict[float, str], span: tuple[float, float], purpose: Purpose
+    table: ScoreTable, marked: dict[float, str], span: tuple[float, float], purpose: Purpose, stakes: ScoreTable | None
 ) -> tuple[ThresholdRow, ...]:
     """The marked thresholds, the cheapest at a range of cost ratios, and if those are few a spread of others."""
     spread = rounded(table.positives.quantiles(1 - np.array(TABLE_RECALLS)), span[1] - span[0]).tolist()
@@ -99,7 +109,8 @@ def threshold_table(
             if len(by_outcome) < most:
                 by_outcome.setdefault(tuple(map(float, cut(table, threshold)[0])), threshold)
     thresholds = sorted({*by_outcome.values(), *marked}, reverse=True)
-    curve, (mass, _) = curve_at(table, np.array(thresholds), purpose), cut(table, thresholds)
+    curve = at_stakes(curve_at(table, np.array(thresholds), purpose), stakes, table.total)
+    mass, _ = cut(table, thresholds)
     return tuple(
         ThresholdRow(
             threshold,
@@ -171,7 +182,10 @@ def score_bands(
     mass, squares = (np.diff(part, axis=1) for part in cut(table, [-math.inf, *edges, math.inf]))
     negatives, positives = mass[0], mass[2]
     rate = ratio(positives, positives + negatives)
-    low, high = wilson(rate, proportion_size(positives, negatives, squares[2], squares[0]) / inflation, level)
+    cells, squared = (
+        Table(part[0].sum() - part[0], part[0], part[2].sum() - part[2], part[2]) for part in (mass, squares)
+    )
+    low, high = wilson(rate, rate_size(formulas.PRECISION, cells, squared) / inflation, level)
     bands = [
         ScoreBand(
             BAND_NAMES[at] if probabilities else "", start, end, size, size / table.total, rate[at], low[at], high[at]

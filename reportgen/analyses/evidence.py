@@ -6,9 +6,11 @@ import numpy as np
 
 from reportgen.analyses import curves
 from reportgen.analyses.calibration import describe_calibration
+from reportgen.analyses.thresholds.automation import selective_curve
 from reportgen.metrics.measurement import Measurement
 from reportgen.result import ModelResult
 from reportgen.result.evidence import Curve, Evidence, Fault
+from reportgen.tally.tally import STAKES
 
 MOST_CLASS_CURVES = 12
 
@@ -17,7 +19,7 @@ def gather_evidence(everyone: list[Measurement], result: ModelResult, faults: tu
     """`everyone` is each model on the whole input, and `result` the first one's."""
     measured = everyone[0]
     tally, purpose = measured.tally, measured.purpose
-    evidence = Evidence(_ranking_curves(everyone, result))
+    evidence = Evidence(_ranking_curves(everyone, result), selective=selective_curve(measured))
     if table := tally.probability_table:
         inflation = measured.inflation.get("ece", 1.0)
         calibration = describe_calibration(table, measured.measures, faults, purpose.level, inflation)
@@ -39,10 +41,10 @@ def gather_evidence(everyone: list[Measurement], result: ModelResult, faults: tu
     gains, inflation = curves.gains(table), band_inflation(measured)
     return replace(
         evidence,
-        sweep=curves.curve_at(table, swept, purpose),
+        sweep=curves.at_stakes(curves.curve_at(table, swept, purpose), tally.tables.get(STAKES), table.total),
         histogram=curves.histogram(table, span),
         operating_threshold=now,
-        thresholds=curves.threshold_table(table, marked, span, purpose),
+        thresholds=curves.threshold_table(table, marked, span, purpose, tally.tables.get(STAKES)),
         decision=curves.decision_curve(table) if probabilities else None,
         gains=gains,
         deciles=curves.deciles(gains[1], table.positives.total / table.total),

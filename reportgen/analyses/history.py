@@ -36,12 +36,14 @@ def since(earlier: Earlier, result: Result, table: ScoreTable | None) -> Previou
     """`table` is the one whose scores are followed."""
     data, model, purpose = result.data, result.model, result.purpose
     same_file = earlier.sha256 is not None and earlier.sha256 == result.provenance.sha256
+    stated = result.provenance.options
     checks = {
         "classes": set(earlier.classes) != set(data.classes),
         "positive": earlier.positive != data.positive and None not in (earlier.positive, data.positive),
         "threshold": earlier.threshold != model.threshold,
-        "purpose": any(earlier.options.get(name) not in (None, stated) for name, stated in _limits(purpose).items()),
-        "weights": ("weight" in earlier.options) != data.weighted and not _weighs_alike(earlier, data),
+        "purpose": any(earlier.options.get(name) not in (None, limit) for name, limit in _limits(purpose).items()),
+        "weights": _is_weighed_otherwise(earlier, result),
+        "answers": any(earlier.options.get(name) != stated.get(name) for name in ("abstain", "abstain_below")),
         "split": bool(data.excluded.get("train")) and not earlier.training_rows and earlier.rows == data.read,
     }
     level = earlier.options.get("ci_level", USUAL_LEVEL)
@@ -50,7 +52,9 @@ def since(earlier: Earlier, result: Result, table: ScoreTable | None) -> Previou
         for key, before in earlier.metrics.items()
         if key in model.metrics and find_metric(key)
     }
-    if checks["weights"] or checks["positive"] or checks["split"]:  # The figures answer different questions.
+    if any(
+        checks[name] for name in ("weights", "positive", "split", "answers")
+    ):  # The figures answer different questions.
         changes = {key: replace(change, verdict="inconclusive") for key, change in changes.items()}
     sizes, shifts = (earlier.size, data.effective_rows), {}
     before, now = (
@@ -78,6 +82,14 @@ def since(earlier: Earlier, result: Result, table: ScoreTable | None) -> Previou
     )
 
 
+def _is_weighed_otherwise(earlier: Earlier, result: Result) -> bool:
+    data = result.data
+    if "prevalence" in earlier.options or data.sampled_shares:
+        before = dict(zip(earlier.classes, earlier.shares, strict=True))
+        return not np.allclose([before.get(label, 0) for label in data.classes], data.shares, rtol=0.05, atol=0)
+    return ("weight" in earlier.options) != data.weighted and not _weighs_alike(earlier, data)
+
+
 def _weighs_alike(earlier: Earlier, data: Data) -> bool:
     """Weights that are all equal are no weights."""
     return math.isclose(earlier.size, earlier.rows) and math.isclose(data.effective_rows, data.used)
@@ -87,8 +99,8 @@ def _same_cases(before: dict[str, float], now: dict[str, float], data: Data) -> 
     return before.keys() == now.keys() and all(abs(before[label] - now[label]) * data.used < 0.25 for label in now)
 
 
-def _limits(purpose: Purpose) -> dict[str, float | None]:
+def _limits(purpose: Purpose) -> dict[str, float | str | None]:
     """By the names of their options, which is how a report records them."""
-    false_alarm, miss = purpose.costs or (None, None)
-    limits = {name: getattr(purpose, name) for name in ("min_recall", "min_precision", "top_share")}
-    return {"cost_fp": false_alarm, "cost_fn": miss, **limits}
+    false_alarm, miss = purpose.costs or purpose.row_costs or (None, None)
+    limits = {name: getattr(purpose, name) for name in ("min_recall", "min_precision", "top_share", "min_accuracy")}
+    return {"cost_fp": false_alarm, "cost_fn": miss, "costs": purpose.cost_table, **limits}

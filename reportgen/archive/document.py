@@ -4,15 +4,15 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from reportgen.result import Difference, Group, Metrics, ModelResult, Previous, Reading, Recommended, Result
+from reportgen.archive.figures import Json, metrics_json
+from reportgen.archive.in_use import floor_json, use_json
+from reportgen.result import Difference, Group, ModelResult, Previous, Reading, Recommended, Result
 from reportgen.version import SCHEMA_VERSION
 
 LARGEST_EMBEDDED = 450_000
 """Bytes of JSON in a page, which leaves its charts and fonts a good megabyte of the 1.5 MB."""
 MOST_EMBEDDED_SLICES = 20
-Json = dict[str, Any]
 
 
 def _whole(amount: float) -> float:
@@ -21,21 +21,6 @@ def _whole(amount: float) -> float:
 
 def _matrix(cells: list[list[float]] | None) -> list[list[float]] | None:
     return cells and [list(map(_whole, row)) for row in cells]
-
-
-def _metrics(metrics: Metrics) -> Json:
-    return {
-        key: {
-            "value": one.value,
-            "low": one.low,
-            "high": one.high,
-            "method": one.method,
-            "baseline": one.baseline,
-            "reason": one.reason,
-        }
-        | ({} if one.noise is None else {"noise": one.noise})
-        for key, one in metrics.items()
-    }
 
 
 def _difference(one: Difference) -> Json:
@@ -49,7 +34,7 @@ def _group(group: Group) -> Json:
         "rows": group.rows,
         "prevalence": group.prevalence,
         "confusion": _matrix(group.confusion),
-        "metrics": _metrics(group.metrics),
+        "metrics": metrics_json(group.metrics),
         "flagged": group.gap is not None,
         "hard": group.hardship is not None,
         "explained_by": group.explained_by,
@@ -62,8 +47,9 @@ def _recommended(advice: Recommended) -> Json:
         "threshold": advice.threshold,
         "origin": advice.origin,
         "cross_fitted": advice.cross_fitted,
-        "metrics": _metrics(advice.metrics),
-    }
+        "chosen_on": advice.chosen_on,
+        "metrics": metrics_json(advice.metrics),
+    } | floor_json(advice.floor)
 
 
 def _model(model: ModelResult) -> Json:
@@ -72,9 +58,9 @@ def _model(model: ModelResult) -> Json:
         "threshold": model.threshold,
         "confusion": _matrix(model.confusion),
         "top_errors": [{"truth": one.truth, "pred": one.pred, "count": _whole(one.count)} for one in model.top_errors],
-        "metrics": _metrics(model.metrics),
+        "metrics": metrics_json(model.metrics),
         "per_class": [
-            {"class": one.label, "support": _whole(one.support), "metrics": _metrics(one.metrics)}
+            {"class": one.label, "support": _whole(one.support), "metrics": metrics_json(one.metrics)}
             for one in model.per_class
         ],
         "recommended": model.recommended and _recommended(model.recommended),
@@ -82,7 +68,7 @@ def _model(model: ModelResult) -> Json:
         "periods": list(map(_group, model.periods)),
         "exact": not model.gridded,
         "roc_auc_error_bound": model.error_bound,
-    }
+    } | use_json(model.in_use)
 
 
 def _columns(reading: Reading) -> Json:

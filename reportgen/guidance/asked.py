@@ -1,5 +1,7 @@
 """From what was asked to a purpose, refusing what cannot be meant."""
 
+from dataclasses import replace
+
 from reportgen.errors import InputError, did_you_mean, listing, quote
 from reportgen.guidance.lead import BY_LIMIT
 from reportgen.load.plan import Plan
@@ -13,11 +15,17 @@ def purpose_of(options: Options) -> Purpose:
     key = known_metric(options.metric, "--metric").key if options.metric else None
     # Naming f3 as the lead or in a rule is as good as --beta 3.
     named = filter(None, map(named_beta, (key or "", *options.require)))
-    priced = options.cost_fp or options.cost_fn
+    false_alarm, miss = options.cost_fp or 1.0, options.cost_fn or 1.0
+    fixed = None if isinstance(false_alarm, str) or isinstance(miss, str) else (false_alarm, miss)
     return Purpose(
         goal=options.goal,
         metric=key,
-        costs=(options.cost_fp or 1.0, options.cost_fn or 1.0) if priced else None,
+        costs=fixed if options.cost_fp or options.cost_fn else None,
+        row_costs=None if fixed else (false_alarm, miss),
+        cost_table=options.costs.name if options.costs else None,
+        min_accuracy=options.min_accuracy,
+        volume=options.volume,
+        abstains=bool(options.abstain or options.abstain_below),
         min_recall=options.min_recall,
         min_precision=options.min_precision,
         top_share=options.top_share,
@@ -26,13 +34,21 @@ def purpose_of(options: Options) -> Purpose:
     )
 
 
+def with_prices(purpose: Purpose, plan: Plan) -> Purpose:
+    """For two classes, a table of costs is the cost of a false alarm and that of a miss."""
+    if (prices := plan.use.prices) is None or not plan.task.is_binary:
+        return purpose
+    return replace(purpose, costs=(float(prices[0, 1]), float(prices[1, 0])))
+
+
 def check_purpose(plan: Plan, options: Options) -> None:
     """Refuse a purpose that this input cannot serve, before the rows are counted."""
     for name in ("cost_fp", "cost_fn", *BY_LIMIT):
         if getattr(options, name) is None:
             continue
         if not plan.task.thresholdable:
-            raise InputError(f"{flag(name)} is for two classes, and there are {plan.task.size:,}. Try --goal.")
+            other = "--goal" if name in BY_LIMIT else "--costs"
+            raise InputError(f"{flag(name)} is for two classes, and there are {plan.task.size:,}. Try {other}.")
         if name in BY_LIMIT and plan.models[0].scores is None:
             raise InputError(
                 f"{flag(name)} picks a threshold, which needs scores. Name them with --score, or check the labels "

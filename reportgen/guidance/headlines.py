@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from reportgen.analyses.thresholds.search import ASSURANCE
 from reportgen.guidance.findings.rule import first_value, has_skill, is_only_a_ranking
 from reportgen.guidance.lead import LOW_RECALL, RARE_POSITIVES
 from reportgen.metrics.catalogue import Family, metric, sign
@@ -124,10 +125,14 @@ def _merit(result: Result) -> str | None:
         return None
     if record.family is Family.PROBABILITIES and result.evidence.calibration and all(data.cases):
         return "probabilities"
+    if result.purpose.is_priced and model.wrong is not None and model.metrics["expected_cost"].baseline:
+        return "costs"
+    if model.in_use.automation:
+        return "automation"
+    if model.wrong is not None and (result.purpose.abstains or result.lead.metric == "accuracy_overall"):
+        return "answering"
     if not data.is_binary:
         return "classes"
-    if result.purpose.costs and model.outcomes and model.metrics["expected_cost"].baseline:
-        return "costs"
     if first_value(result, "precision_at_top") is not None:
         return "top_share"
     if model.recommended and model.recommended.outcomes.flagged and result.purpose.has_limits:
@@ -174,8 +179,13 @@ def _remarks(result: Result) -> Iterator[tuple[str, object]]:
         yield "brier_differs", abs(evidence.calibration.brier_skill or 0) > NEGLIGIBLE
     if advice := model.recommended:
         yield "cost_differs", abs(advice.saving or 0) >= NEGLIGIBLE
-        floor = result.purpose.min_precision or 0
-        yield "floor_has_no_margin", advice.basis == "min_precision" and (advice.metrics["precision"].low or 0) < floor
+        yield "floor_has_no_margin", advice.floor and advice.floor.chance < ASSURANCE
+    if automated := model.in_use.automation:
+        yield "automation_has_no_margin", automated.floor.chance < ASSURANCE
+    if mend := model.in_use.recalibration:
+        yield "mend_helps", mend.loss_after < (1 - NEGLIGIBLE) * mend.loss_before
+    if (cheapest := model.in_use.cheapest) and (now := first_value(result, "expected_cost")):
+        yield "cheapest_saves", (cheapest.value or 0) < (1 - NEGLIGIBLE) * now
     for finding in result.findings:
         if finding.code == "no_better_than_trivial":
             skill = model.metrics[finding.facts["metric"]]

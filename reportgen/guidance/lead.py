@@ -10,6 +10,7 @@ from reportgen.result import Data, Lead, Metrics
 
 RARE_POSITIVES = 0.1
 IMBALANCE = 3
+MANY_UNANSWERED = 0.01
 LOW_RECALL = 1 / 3
 STRAY_ROWS, STRAY_SHARE = 2, 0.01
 _BY_GOAL = {
@@ -32,6 +33,10 @@ _COUNTERWEIGHTS = {
     "specificity": ("recall",),
     "fpr": ("recall",),
     "average_precision": ("roc_auc",),
+    "expected_cost": ("value_caught",),
+    "coverage": ("accuracy",),
+    "accuracy_overall": ("accuracy",),
+    "coverage_at_accuracy": ("accuracy",),
     "brier": ("ece", "roc_auc", "log_loss"),
     "log_loss": ("ece", "roc_auc", "roc_auc_macro", "brier"),
     "precision_macro": ("recall_macro",),
@@ -52,6 +57,8 @@ def intended_lead(data: Data, available: Collection[str], purpose: Purpose) -> L
     """Before the figures are known, and so with no companions."""
     stated = _stated(data, purpose) or _required(available, purpose)
     key, why = stated or _provisional(data, available)
+    if why in ("even_classes", "small_classes") and leaves_many_unanswered(data) and not purpose.abstains:
+        key, why = "accuracy_overall", "unanswered"
     return Lead(key, stated is None, why, ())
 
 
@@ -66,7 +73,9 @@ def choose_lead(data: Data, metrics: Metrics, purpose: Purpose, default_threshol
             f"{option} asks for {quote(key)}, which needs {lacking}. {data.name} as read gives {listing(metrics, 40)}."
         )
     rare = data.is_binary and data.shares[1] < RARE_POSITIVES
-    first = ("average_precision",) if key == "roc_auc" and rare else _COUNTERWEIGHTS.get(key, ())
+    first: tuple[str, ...] = ("average_precision",) if key == "roc_auc" and rare else _COUNTERWEIGHTS.get(key, ())
+    if purpose.abstains or leaves_many_unanswered(data):
+        first = ("coverage", *first, "accuracy_overall")
     usual: tuple[str, ...] = (*_USUAL[:2], "average_precision", *_USUAL[2:]) if rare else _USUAL
     recall = metrics["recall"].value if "recall" in metrics else None
     if default_threshold and metric(key).family is not Family.DECISIONS and (recall or 0) < LOW_RECALL:
@@ -78,8 +87,10 @@ def choose_lead(data: Data, metrics: Metrics, purpose: Purpose, default_threshol
 def _stated(data: Data, purpose: Purpose) -> tuple[str, str] | None:
     if purpose.metric:
         return purpose.metric, "metric"
-    if purpose.costs:
+    if purpose.is_priced:
         return "expected_cost", "costs"
+    if purpose.min_accuracy:
+        return "coverage_at_accuracy", "min_accuracy"
     for name, key in BY_LIMIT.items():
         if getattr(purpose, name):
             return key, name
@@ -91,6 +102,10 @@ def _required(available: Collection[str], purpose: Purpose) -> tuple[str, str] |
     if len(purpose.required) == 1 and (key := purpose.required[0]) in available and sign(key):
         return key, "requirement"
     return None
+
+
+def leaves_many_unanswered(data: Data) -> bool:
+    return data.unanswered >= MANY_UNANSWERED * (data.used + data.unanswered)
 
 
 def most_are_small(cases: Collection[int]) -> bool:

@@ -10,8 +10,9 @@ from reportgen.load.cells.values import spelling
 from reportgen.load.labels.spellings import ClassFinder
 from reportgen.load.plan import Plan
 from reportgen.load.settle import Settled
-from reportgen.metrics.catalogue import Family, metric
+from reportgen.metrics.catalogue import FEWEST_ROWS, Family, metric
 from reportgen.result import Difference, Estimate, Group, Requirement, Result
+from reportgen.result.use import Answered
 
 _ROUNDING = 1e-12
 
@@ -56,7 +57,7 @@ def _unknown(rule: Rule, kind: str, name: str, known: Sequence[str]) -> InputErr
     )
 
 
-def _is_in(rule: Rule, group: Group) -> bool:
+def _is_in(rule: Rule, group: Group | Answered) -> bool:
     return group.where.keys() == dict(rule.where).keys() and all(
         (rule.every and value == ANY) or group.where[column] == spelling(value) for column, value in rule.where
     )
@@ -70,7 +71,14 @@ def _subjects(rule: Rule, result: Result) -> list[_Subject]:
         return [_Subject(None, previous.changes.get(key))]
     if rule.where:
         chosen = [group for group in model.slices if _is_in(rule, group)]
-        return [_Subject(one.name, one.metrics.get(key), key in one.judged or key not in one.metrics) for one in chosen]
+        listed = [
+            _Subject(one.name, one.metrics.get(key), key in one.judged or key not in one.metrics) for one in chosen
+        ]
+        if key not in ("coverage", "accuracy_overall"):
+            return listed
+        # A slice with no answer at all has no figures of its own, and both of these are 0 there.
+        silent = [one for one in model.in_use.answered if not one.coverage.value and _is_in(rule, one)]
+        return listed + [_Subject(one.name, one.coverage, one.rows >= FEWEST_ROWS) for one in silent]
     if rule.label is not None:
         label = ClassFinder(result.data.classes)(rule.label)
         classes = [one for one in model.per_class if rule.every or one.label == label]
@@ -94,6 +102,8 @@ def _holds(rule: Rule, value: float | None) -> bool:
 def _section(rule: Rule, result: Result) -> str:
     if rule.against:
         return "history" if rule.against == "vs_previous" else "comparison"
+    if rule.metric in ("coverage", "accuracy_overall", "coverage_at_accuracy"):
+        return "answers"
     if rule.where or (rule.label is not None and not result.data.is_binary):
         return "slices" if rule.where else "classes"
     return {Family.RANKING: "ranking", Family.PROBABILITIES: "calibration"}.get(metric(rule.metric).family, "errors")

@@ -21,7 +21,9 @@ _RULE = re.compile(
 )
 _SUFFIXES = re.compile(r"(?:\.(?P<against>vs_previous|vs_compared))?(?:\.(?P<end>low|high))?")
 
-_BROUGHT_BY = {"expected_cost": "costs"} | {key: option for option, key in BY_LIMIT.items()}
+_BROUGHT_BY = {"expected_cost": "is_priced", "value_caught": "row_costs", "coverage_at_accuracy": "min_accuracy"} | {
+    key: option for option, key in BY_LIMIT.items()
+}
 
 
 @dataclass(frozen=True)

@@ -195,6 +195,7 @@ def _options_for(other: Engine, key: Key | None, layout: Layout, options: Option
         label=options.label,
         classes=options.classes,
         missing=options.missing,
+        abstain=options.abstain,
         id=options.id,
         positive=layout.task.classes[1] if layout.why.get("positive") in ("named", "rarer", "rises") else None,
     )

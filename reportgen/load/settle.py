@@ -22,6 +22,7 @@ from reportgen.load.columns.roles import Role, drop_ignored, with_real_names
 from reportgen.load.compared import model_in_column, model_in_file, read_other_file, with_room_for_strays
 from reportgen.load.discovery.found import discover
 from reportgen.load.engine import Engine, IdCheck
+from reportgen.load.in_use import settle_use
 from reportgen.load.labels.spellings import Coded, differing_by_case
 from reportgen.load.plan import Model, Plan
 from reportgen.load.plan.groupings import EVALUATED, TRAIN
@@ -106,6 +107,7 @@ def settle(
         (*groupings, *found.roles.groupings),
         options.id,
         options.feature,
+        settle_use(layout, first, options),
     )
     labels = survey.labels(plan.truth.column).labels or Counter[str]()
     rarest = min(labels[text] for text in layout.truth.classes if text in labels) / survey.rows
@@ -157,8 +159,20 @@ def _score_sample(survey: Survey, model: Model) -> Array | None:
 
 
 def _named(options: Options) -> Iterator[Choice]:
-    for name in ("count", "weight", "id", "compare", "slice", "time", "split", "cluster", "feature"):
-        if given := getattr(options, name):
+    for name in (
+        "count",
+        "weight",
+        "id",
+        "compare",
+        "slice",
+        "time",
+        "split",
+        "cluster",
+        "feature",
+        "cost_fp",
+        "cost_fn",
+    ):
+        if (given := getattr(options, name)) and not isinstance(given, float):
             yield Choice(name, given if isinstance(given, tuple) else (given,), "named")
 
 

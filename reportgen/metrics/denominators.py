@@ -19,9 +19,12 @@ def judged_for_classes(tally: Tally, keys: Collection[str]) -> list[frozenset[st
 
 
 def judged(tally: Tally, keys: Collection[str]) -> frozenset[str]:
+    # Few answers to many rows must not excuse a group from the very metrics that count them.
+    asked = tally.rows + (tally.unanswered.mass.sum() ** 2 / tally.unanswered.squares.sum() if tally.unanswered else 0)
+    counting_all = {"coverage", "accuracy_overall"}.intersection(keys if asked >= FEWEST_ROWS - 1e-6 else ())
     if tally.task.is_binary:
-        return judged_for_classes(tally, keys)[1]
-    return frozenset(keys if tally.rows >= FEWEST_ROWS else ())
+        return judged_for_classes(tally, keys)[1] | counting_all
+    return frozenset(keys if tally.rows >= FEWEST_ROWS else counting_all)
 
 
 def rows_behind(cells: Table) -> dict[Denominator, Array]:

@@ -6,6 +6,8 @@ from typing import Any
 
 from reportgen.metrics.catalogue import Family, catalogue
 from reportgen.metrics.confusion.binary import binary_formulas, binary_measures, class_measures
+from reportgen.metrics.confusion.costs import cost_measures
+from reportgen.metrics.confusion.coverage import coverage_measures
 from reportgen.metrics.confusion.multiclass import pooled_measures
 from reportgen.metrics.measure import Measure, Measures, estimates
 from reportgen.metrics.probability.ece import ece_measure
@@ -26,9 +28,17 @@ class Measurement:
     per_class: Measures = field(default_factory=dict)
     inflation: Mapping[str, Any] = field(default_factory=dict)
     """By how much clustering inflates each variance. For a measure of each class, the key ends in "[]"."""
+    deflation: Mapping[str, Any] = field(default_factory=dict)
+    """The share of each of its own variances that is left where the mix of classes is stated, and so not drawn."""
+    validation: "Measurement | None" = None
+    """The same model on the validation rows."""
 
     def estimate(self, key: str, measure: Measure | None = None) -> Estimate:
-        return estimates(key, measure or self.measures[key], self.purpose.level, self.inflation.get(key, 1.0))[0]
+        measure = measure or self.measures[key]
+        factor = self.inflation.get(key, 1.0) * (
+            self.deflation.get(key, 1.0) if measure is self.measures.get(key) else 1
+        )
+        return estimates(key, measure, self.purpose.level, factor)[0]
 
     def in_order(self, keys: Collection[str]) -> list[str]:
         return [one.key for one in catalogue(self.tally.task.kind, self.purpose.betas) if one.key in keys]
@@ -39,7 +49,12 @@ class Measurement:
 
     def class_metrics(self) -> list[Metrics]:
         columns = {
-            key: estimates(key, measure, self.purpose.level, self.inflation.get(f"{key}[]", 1.0))
+            key: estimates(
+                key,
+                measure,
+                self.purpose.level,
+                self.inflation.get(f"{key}[]", 1.0) * self.deflation.get(f"{key}[]", 1.0),
+            )
             for key, measure in self.per_class.items()
         }
         return [{key: column[label] for key, column in columns.items()} for label in range(self.tally.task.size)]
@@ -52,6 +67,7 @@ class Wanted:
     per_class: bool = True
     influences: bool = False
     """Keep what it takes to look up each row's influence on the ranking metrics."""
+    coverage: bool = False
 
 
 def measure_tally(tally: Tally, purpose: Purpose, wanted: Wanted) -> Measurement:
@@ -59,7 +75,10 @@ def measure_tally(tally: Tally, purpose: Purpose, wanted: Wanted) -> Measurement
     per_class: Measures = {}
     if wanted.per_class:
         per_class = (class_measures(tally.confusion, tally.task.size, purpose) if tally.confusion else {}) | of_ranking
-    return Measurement(tally, purpose, mean_measures(tally) | measures, per_class)
+    if wanted.coverage:
+        overall, of_classes = coverage_measures(tally)
+        measures, per_class = measures | overall, per_class | (of_classes if wanted.per_class else {})
+    return Measurement(tally, purpose, mean_measures(tally) | measures | cost_measures(tally, purpose), per_class)
 
 
 def _binary(tally: Tally, purpose: Purpose, wanted: Wanted) -> tuple[Measures, Measures]:

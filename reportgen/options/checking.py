@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,13 @@ from typing import Any
 from reportgen.errors import InputError, did_you_mean, listing, quote
 from reportgen.options.addresses import is_address, without_secrets
 from reportgen.options.table import SPECS, flag
+
+_NUMBER_OR_TEXT = {
+    "LABEL": "a label",
+    "WORD": "a label",
+    "X/COL": "a number or a column's name",
+    "[CLASS=]X": "a share",
+}
 
 
 def checked(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -22,7 +30,7 @@ def checked(given: Mapping[str, Any]) -> dict[str, Any]:
 def _convert(name: str, value: Any) -> Any:
     if not SPECS[name].many:
         return _convert_one(name, value)
-    if name in ("score", "label") and isinstance(value, Mapping):
+    if name in ("score", "label", "prevalence") and isinstance(value, Mapping):
         value = [f"{label}={column}" for label, column in value.items()]
     if name == "classes" and isinstance(value, Mapping) and set(value) == set(range(len(value))):
         value = [value[place] for place in range(len(value))]
@@ -40,13 +48,20 @@ def _convert_one(name: str, value: Any) -> Any:
         # A fraction is no name: TOML reads an unquoted 1.10 as 1.1, and a column's values are not its name.
         str: (str | Integral, "a column's name" if "COL" in spec.metavar else "text in quotes"),
     }
-    types, expected = (str | Real, "a label") if spec.metavar in ("LABEL", "WORD") else accepted[spec.kind]
+    types, expected = (
+        (str | Real, _NUMBER_OR_TEXT[spec.metavar]) if spec.metavar in _NUMBER_OR_TEXT else accepted[spec.kind]
+    )
     if getattr(value, "shape", None) == ():
         value = value.item()
-    if not isinstance(value, types) or (isinstance(value, bool) and spec.kind in (int, float)):
+    if not isinstance(value, types) or (
+        isinstance(value, bool) and (spec.kind in (int, float) or "X" in spec.metavar.split("/"))
+    ):
         raise InputError(f"{flag(name)} takes {expected}, but got {quote(value)}.")
     if spec.choices and str(value).lower() not in spec.choices:
         raise InputError(f"{flag(name)} takes one of {listing(spec.choices)}, but got {quote(value)}.")
+    if spec.metavar == "X/COL":
+        with suppress(ValueError):
+            return float(value)
     if spec.kind is Path and is_address(value):
         if name not in ("truth_file", "compare_file"):
             raise InputError(f"{flag(name)} takes a local path, but got {without_secrets(value)}.")

@@ -44,12 +44,19 @@ class Keywords(TypedDict, total=False):
     beta: Several[float]
     goal: Goal | None
     metric: str | None
-    cost_fp: float | None
-    cost_fn: float | None
+    cost_fp: float | str | None
+    cost_fn: float | str | None
+    costs: File | None
     min_recall: float | None
     min_precision: float | None
     top_share: float | None
     ci_level: float | None
+
+    prevalence: Several[float | str] | Mapping[Any, float | str]
+    volume: float | None
+    abstain: Several[Label]
+    abstain_below: float | None
+    min_accuracy: float | None
 
     compare: Several[Column]
     compare_file: Several[File]

@@ -8,6 +8,7 @@ from typing import Any, get_args
 
 from reportgen.errors import InputError, quote
 from reportgen.options.addresses import is_address, last_step
+from reportgen.options.shares import read_shares
 from reportgen.purpose import USUAL_LEVEL, Goal
 from reportgen.task import ScoreKind
 
@@ -54,12 +55,19 @@ class Options:
     beta: tuple[float, ...] = _option("Purpose", "X", "Add an F-beta. Above 1 favours recall.", float, ())
     goal: Goal | None = _option("Purpose", "GOAL", "What matters most.", choices=get_args(Goal))
     metric: str | None = _option("Purpose", "KEY", "The metric to lead with.")
-    cost_fp: float | None = _option("Purpose", "X", "The cost of a false alarm.", float)
-    cost_fn: float | None = _option("Purpose", "X", "The cost of a miss.", float)
+    cost_fp: float | str | None = _option("Purpose", "X/COL", "The cost of a false alarm, or a column of them.")
+    cost_fn: float | str | None = _option("Purpose", "X/COL", "The cost of a miss, or a column of them.")
+    costs: Path | None = _option("Purpose", "FILE", "A table of truth, pred and cost.", Path)
     min_recall: float | None = _option("Purpose", "X", "The least recall that will do.", float)
     min_precision: float | None = _option("Purpose", "X", "The least precision that will do.", float)
     top_share: float | None = _option("Purpose", "X", "The share of rows that can be acted on.", float)
     ci_level: float = _option("Purpose", "X", "The level of the intervals; 0.95 if left out.", float, USUAL_LEVEL)
+
+    prevalence: tuple[str, ...] = _option("In use", "[CLASS=]X", "The class mix in use: 0.005 or 0.5%.", default=())
+    volume: float | None = _option("In use", "N", "The number of rows in use, for totals.", float)
+    abstain: tuple[str, ...] = _option("In use", "WORD", "A prediction that means no answer.", default=())
+    abstain_below: float | None = _option("In use", "X", "A confidence under this is no answer.", float)
+    min_accuracy: float | None = _option("In use", "X", "The least accuracy for automated answers.", float)
 
     compare: tuple[str, ...] = _option("Review", "COL", "Another model's scores or labels.", default=())
     compare_file: tuple[Path | str, ...] = _option("Review", "FILE", "Another model's predictions.", Path, ())
@@ -122,6 +130,13 @@ def flag(name: str) -> str:
     return {"classes": "--class", "discover": "--no-discover"}.get(name, "--" + name.replace("_", "-"))
 
 
+_CONTRADICTIONS = (
+    ("costs", "cost_fp", "both say what a false alarm costs"),
+    ("costs", "cost_fn", "both say what a miss costs"),
+    ("abstain_below", "min_accuracy", "both set the confidence from which to answer"),
+)
+
+
 def _check_ranges(options: Options) -> None:
     share = (lambda x: 0 < x <= 1, "a share above 0 and at most 1, such as 0.8")
     positive = (lambda x: 0 < x < math.inf, "a number above 0")
@@ -133,6 +148,9 @@ def _check_ranges(options: Options) -> None:
         "min_recall": share,
         "min_precision": share,
         "top_share": share,
+        "volume": positive,
+        "abstain_below": share,
+        "min_accuracy": share,
         "ci_level": (lambda x: 0.5 <= x <= 0.9999, "a level from 0.5 to 0.9999, such as 0.95"),
         "skip_rows": (lambda x: x >= 0, "0 or more"),
         "examples": (lambda x: 0 <= x <= MOST_EXAMPLES, f"0 to {MOST_EXAMPLES}"),
@@ -140,8 +158,12 @@ def _check_ranges(options: Options) -> None:
     for name, (holds, expected) in ranges.items():
         given = getattr(options, name)
         for value in given if SPECS[name].many else [given]:
-            if value is not None and not holds(value):
+            if isinstance(value, int | float) and not holds(value):
                 raise InputError(f"{flag(name)} takes {expected}, but got {value:g}.")
+    for first, second, why in _CONTRADICTIONS:
+        if getattr(options, first) is not None and getattr(options, second) is not None:
+            raise InputError(f"{flag(first)} and {flag(second)} {why}. Give one of them.")
+    read_shares(options.prevalence)
     if options.feature and not 2 <= len(options.feature) <= 4:
         raise InputError(f"--feature takes 2 to 4 columns, but got {len(options.feature)}.")
     if len(options.compare) + len(options.compare_file) >= MOST_MODELS:

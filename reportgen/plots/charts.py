@@ -37,6 +37,8 @@ def describe_charts(result: Result) -> dict[str, Chart]:
         charts["gains"] = Chart(marks, x_format="percent", y_format="percent")
     if evidence.calibration:
         charts["reliability"] = _reliability(evidence.calibration)
+    if evidence.selective:
+        charts["selective"] = _selective(evidence.selective, result)
     if result.model.periods:
         charts |= _periods(result)
     if evidence.features and len(evidence.features.truth):
@@ -133,6 +135,21 @@ def _reliability(calibration: Calibration) -> Chart:
     reach = max(calibration.scores.max(), calibration.rates.max())
     top = next((top for top in (0.05, 0.1, 0.2, 0.5) if reach < top), 1)
     return Chart((band, _DIAGONAL, line), (0, top), (0, top), x_format="percent", y_format="percent")
+
+
+def _selective(curve: Curve, result: Result) -> Chart:
+    marks = [Mark("band", curve.flagged, curve.precision_band[0], "band", curve.precision_band[1])]
+    marks.append(Mark("line", curve.flagged, curve.precision, "series0"))
+    floor, automated = result.purpose.min_accuracy, result.model.in_use.automation
+    marks += [_level(floor, "chance")] if floor else []
+    if automated:
+        marks.append(
+            Mark("dots", [automated.metrics["coverage"].value], [automated.metrics["accuracy"].value], "advice")
+        )
+    lowest = min(np.nanmin(curve.precision[curve.flagged >= curve.flagged.max() / 20]), floor or 1)
+    return Chart(
+        tuple(marks), y=(max(lowest - max(1 - lowest, 0.04) / 4, 0), 1), x_format="percent", y_format="percent"
+    )
 
 
 def _whiskers(places: Any, figures: list[Estimate], style: str) -> tuple[Mark, Mark]:

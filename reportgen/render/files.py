@@ -16,7 +16,15 @@ ENDINGS = (".pdf", ".html", ".htm", ".json", ".md")
 
 def inputs_of(data: Any, options: Options) -> list[Path]:
     """What must never be overwritten. An earlier report may be, since it is read first."""
-    paths = (data, options.truth_file, *options.compare_file, options.notes, options.logo, options.config)
+    paths = (
+        data,
+        options.truth_file,
+        *options.compare_file,
+        options.costs,
+        options.notes,
+        options.logo,
+        options.config,
+    )
     return [Path(path).expanduser().resolve() for path in paths if isinstance(path, str | os.PathLike)]
 
 

@@ -94,8 +94,9 @@ def compact(amount: float) -> str:
     return count(amount).replace(",", "")
 
 
-def about(amount: float) -> str:
-    return f"{float(f'{amount:.2g}'):,.0f}" if amount >= 10 else f"{Decimal(f'{amount:.2g}'):f}"
+def about(amount: float, digits: int = 2) -> str:
+    short = f"{amount:.{digits if amount >= 100 else 2}g}"
+    return f"{float(short):,.0f}" if amount >= 10 else f"{Decimal(short):f}"
 
 
 def plural(amount: float, one: str, many: str | None = None) -> str:

@@ -7,7 +7,8 @@ from typing import Any
 
 from markupsafe import Markup
 
-from reportgen.archive.document import Json, Words, for_the_page, to_document, to_json
+from reportgen.archive.document import Words, for_the_page, to_document, to_json
+from reportgen.archive.figures import Json
 from reportgen.assets import TEMPLATES
 from reportgen.plots.charts import SERIES, describe_charts
 from reportgen.plots.painter import Draw, Images, draw_here
@@ -20,6 +21,7 @@ from reportgen.render.view import ROOMS, View
 from reportgen.result import Finding, Result
 
 FONTS = {400: "Inter-Regular.otf", 600: "Inter-SemiBold.otf"}
+FINDING_WORDS = ("findings", "reading", "use")
 LARGEST_PAGE = 1_490_000
 SMALLEST_EMBEDDED = 120_000
 """A page full of charts leaves less room for the JSON, but always enough for what --previous reads."""
@@ -85,9 +87,9 @@ class Report:
         return self._modules[name]
 
     def _wording(self, finding: Finding) -> Markup:
-        """A finding's sentence is the macro that has its code as its name, among the findings or the reading."""
-        macro = getattr(self._words("findings"), finding.code, None) or getattr(self._words("reading"), finding.code)
-        return Markup(macro(finding.facts))
+        """A finding's sentence is the macro that has its code as its name, in one of these files."""
+        words = next(one for one in map(self._words, FINDING_WORDS) if hasattr(one, finding.code))
+        return Markup(getattr(words, finding.code)(finding.facts))
 
     def _remedy(self, finding: Finding) -> Markup:
         """The option that answers a finding, if one does. It is for whoever builds the report, not for its reader."""

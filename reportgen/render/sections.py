@@ -21,6 +21,11 @@ def _has_examples(result: Result) -> bool:
     return any(result.examples) or bool(features and len(features.truth))
 
 
+def _has_answers(result: Result) -> bool:
+    asked = result.purpose.asks_for_coverage or result.has("unanswered_rows")
+    return bool(result.evidence.selective or (asked and "coverage" in result.model.metrics))
+
+
 def _has_ranking(result: Result) -> bool:
     return (0, 1) in result.evidence.curves if result.data.is_binary else bool(result.evidence.curves)
 
@@ -29,6 +34,7 @@ CONTINUED, NOTES = Section("more", "Findings"), Section("notes", "Notes")
 SECTIONS = (
     Section("errors", "Errors", lambda result: result.model.wrong is not None),
     Section("classes", "Classes", lambda result: not result.data.is_binary),
+    Section("answers", "Coverage", _has_answers),
     Section("examples", "Examples", _has_examples),
     Section("ranking", "Ranking", _has_ranking),
     Section("threshold", "Threshold", lambda result: result.evidence.sweep),

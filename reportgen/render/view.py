@@ -27,7 +27,7 @@ _SCORECARD = (
 _ALIASES = ({"accuracy", "balanced_accuracy", "f1_macro", "precision_macro", "recall_macro"}, {"mcc", "kappa"})
 """With even classes these are one figure."""
 _IMPLIED_BY_ONE_CLASS = ("class_only_predicted", "too_little_data", "intervals_approximate")
-_NO_NEWS = ("stray_dates", "dates_overlap", "rows_not_compared")
+_NO_NEWS = ("stray_dates", "dates_overlap", "rows_not_compared", "balanced_test_set")
 _COMPARED = (
     *("roc_auc", "average_precision", "roc_auc_macro", "brier", "log_loss"),
     *("recall", "precision", "f1", "accuracy", "balanced_accuracy", "f1_macro"),
@@ -102,6 +102,8 @@ class View:
         implied = finding.facts.get("inverted") or (alone and finding.code in _IMPLIED_BY_ONE_CLASS)
         if weak and finding.code in ("class_never_predicted", "averages_disagree"):
             implied = all(one in weak.facts["classes"] for one in finding.facts.get("classes", ()))
+        if finding.code == "rows_excluded" and "unanswered_rows" in self.codes:
+            implied = finding.facts["rows"] == result.data.unanswered and not result.data.reading.handling.truth_file
         return finding.section == "lead" or bool(implied) or (finding is result.worst and result.passed)
 
     def _is_shown(self, check: Check) -> bool:
@@ -154,7 +156,11 @@ class View:
         """The roomiest layout that should fit. The PDF checks it, and tightens it if need be."""
         result = self._result
         extra = (
-            len(self.checks) - 7 + 1.5 * (bool(result.requirements) + bool(self._style.logo) + result.lead.provisional)
+            len(self.checks)
+            - 7
+            + 1.5 * (bool(result.requirements) + bool(self._style.logo) + result.lead.provisional)
+            + 2 * bool(result.purpose.volume)
+            + bool(result.data.sampled_shares)
         )
 
         def lines(room: Room) -> float:

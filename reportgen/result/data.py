@@ -112,6 +112,8 @@ class Data:
     ids_in_training: int = 0
     clusters: Clustering | None = None
     effective_cases: tuple[float, ...] = ()
+    sampled_shares: tuple[float, ...] | None = None
+    """Where `shares` are restated for the mix in use."""
 
     @property
     def used(self) -> int:
@@ -127,7 +129,11 @@ class Data:
 
     @property
     def weighted(self) -> bool:
-        return self.reading.column("weight") is not None
+        return self.reading.column("weight") is not None or self.sampled_shares is not None
+
+    @property
+    def unanswered(self) -> int:
+        return sum(self.excluded.get(reason, 0) for reason in ("abstained", "missing_prediction", "missing_score"))
 
     @property
     def positive(self) -> str | None:

@@ -125,3 +125,5 @@ class Evidence:
     score_quantiles: tuple[list[float], list[float]] | None = None
     """Decile edges of the scores, and the share of rows below, between and above them."""
     features: Features | None = None
+    selective: Curve | None = None
+    """By confidence: `flagged` is the coverage, and `precision` the accuracy."""

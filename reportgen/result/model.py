@@ -1,9 +1,10 @@
 """What one model does: overall, for each class, at a recommended threshold, and in each group."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from reportgen.result.figures import Metrics
+from reportgen.result.use import ChosenOn, Floor, InUse
 
 Origin = Literal["costs", "tuned", "constraint"]
 
@@ -79,6 +80,9 @@ class Recommended:
     saving: float | None = None
     """The share of today's cost that it saves."""
     alternatives: tuple[Alternative, ...] = ()
+    chosen_on: ChosenOn | None = None
+    """None for one that follows from costs alone."""
+    floor: Floor | None = None
 
 
 POSITIVES = "positives"
@@ -142,6 +146,7 @@ class ModelResult:
     recommended: Recommended | None = None
     slices: tuple[Group, ...] = ()
     periods: tuple[Group, ...] = ()
+    in_use: InUse = field(default_factory=InUse)
 
     @property
     def lagging(self) -> list[ClassResult]:

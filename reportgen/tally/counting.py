@@ -8,6 +8,7 @@ import numpy as np
 
 from reportgen.arrays import Array, pick
 from reportgen.rows import Answers, Rows
+from reportgen.tally.in_use import further_means, further_piles, stake_cells
 from reportgen.tally.score_tables import Pile, ScoreTable
 from reportgen.tally.sums import Cells, Moments, cell_keys
 from reportgen.tally.tally import EPSILON, TOP_LABEL, Detail, Tally
@@ -28,12 +29,15 @@ class RunningTally:
     confusion: Cells | None = None
     means: dict[str, Moments] = field(default_factory=dict)
     piles: dict[Any, tuple[Pile, ...]] = field(default_factory=dict)
+    stakes: Cells | None = None
 
     def merge(self, other: Self) -> None:
         self.cases = self.cases + other.cases
         self.truth += other.truth
         if self.confusion and other.confusion:
             self.confusion += other.confusion
+        if self.stakes and other.stakes:
+            self.stakes += other.stakes
         for name in self.means:
             self.means[name] += other.means[name]
         for name, piles in self.piles.items():
@@ -47,7 +51,7 @@ class RunningTally:
             # A class against one rival shares the positives of that class against all.
             positives = own_positives[0] if own_positives else sides[name[0]][0]
             tables[name] = ScoreTable(positives, negatives, self.detail.grid)
-        return Tally(self.detail, self.cases, self.truth, self.confusion, dict(self.means), tables)
+        return Tally(self.detail, self.cases, self.truth, self.confusion, dict(self.means), tables, self.stakes)
 
 
 def count_rows(rows: Rows, detail: Detail) -> RunningTally:
@@ -69,6 +73,9 @@ def count_rows(rows: Rows, detail: Detail) -> RunningTally:
             tally.piles[name] = tuple(
                 Pile(scores[mask], pick(mass, mask), pick(squares, mask), detail.grid) for mask in masks
             )
+        tally.piles.update(further_piles(rows, detail))
+    tally.means.update(further_means(rows, detail))
+    tally.stakes = stake_cells(rows)
     return tally
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self
 
@@ -47,6 +47,7 @@ class RunningCounts:
     joint: dict[int, Cells] = field(default_factory=dict)
     errors: WorstErrors | None = None
     features: FeatureSample | None = None
+    unanswered: dict[Scope, Cells] = field(default_factory=dict)
 
     def merge(self, other: Self) -> None:
         self.read += other.read
@@ -55,13 +56,18 @@ class RunningCounts:
         merge_by_key(self.tallies, other.tallies)
         for model, cells in other.joint.items():
             self.joint[model] += cells
+        for scope, cells in other.unanswered.items():
+            self.unanswered[scope] = self.unanswered[scope] + cells if scope in self.unanswered else cells
         if self.errors and other.errors:
             self.errors.merge(other.errors)
         if self.features and other.features:
             self.features.merge(other.features)
 
     def finish(self) -> Counts:
-        tallies = {scope: tally.finish() for scope, tally in self.tallies.items()}
+        tallies = {
+            scope: replace(tally.finish(), unanswered=self.unanswered.get(scope))
+            for scope, tally in self.tallies.items()
+        }
         return Counts(self.read, self.excluded, self.unsummed, tallies, self.joint, self.errors, self.features)
 
 
@@ -84,7 +90,16 @@ def groups_scan(scopes: Scopes) -> Scan[RunningCounts]:
 
 
 def _count_groups(scopes: Scopes, table: pa.Table) -> RunningCounts:
-    return RunningCounts(_tallies(scopes, scopes.plan.decode(table)))
+    batch = scopes.plan.decode(table)
+    return RunningCounts(_tallies(scopes, batch), unanswered=_unanswered(scopes, batch))
+
+
+def _unanswered(scopes: Scopes, batch: Batch) -> dict[Scope, Cells]:
+    """Of the first model."""
+    if batch.unanswered is None:
+        return {}
+    parts = scopes.only(scope for scope in scopes.wanted if not scope.model).split(batch.unanswered)
+    return {scope: Cells.count(rows.truth, scopes.plan.task.size + 1, rows.mass, rows.squares) for scope, rows in parts}
 
 
 def _tallies(scopes: Scopes, batch: Batch) -> dict[Scope, RunningTally]:
@@ -101,7 +116,9 @@ def _count_chunk(scopes: Scopes, examples: int, table: pa.Table) -> RunningCount
             joint[model] = cells
     errors = WorstErrors.of(plan, examples, table, batch) if examples else None
     features = FeatureSample.of(plan, table, batch) if plan.features else None
-    return RunningCounts(tallies, batch.read, batch.excluded, batch.unsummed, joint, errors, features)
+    return RunningCounts(
+        tallies, batch.read, batch.excluded, batch.unsummed, joint, errors, features, _unanswered(scopes, batch)
+    )
 
 
 def _count_shared(scopes: Scopes, models: list[int], table: pa.Table) -> RunningCounts:

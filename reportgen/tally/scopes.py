@@ -34,7 +34,7 @@ FOUND_COPIES, FOUND_GROUPS = 4, 20
 class Scope(NamedTuple):
     model: int
     where: Where = ()
-    part: Literal["evaluated", "train", "shared", "rest"] = "evaluated"
+    part: Literal["evaluated", "train", "validation", "shared", "rest"] = "evaluated"
     """Shared: the first model's answers on the rows that `model` answered too. Rest: the rows outside `where`."""
 
 
@@ -72,6 +72,9 @@ class Scopes:
             mine = sorted(scope for scope in self.wanted if scope.model == model)
             if Scope(model) in mine:
                 yield Scope(model), rows
+            if Scope(model, part="validation") in mine and batch.validation is not None:
+                held = batch.validation.of_models(model)
+                yield from [(Scope(model, part="validation"), held)] if len(held) else []
             listed = (scope.where for scope in mine if scope.where and scope.part == "evaluated")
             found = [(Scope(model, where), places) for where, places in members(listed, codes)]
             found += [(scope, np.flatnonzero(outside(scope.where, codes))) for scope in mine if scope.part == "rest"]
@@ -83,6 +86,7 @@ class Scopes:
 def _listed(plan: Plan, rows: int) -> set[Scope]:
     """What is counted in full whatever the search finds: the periods, and the named slices with their pairs."""
     wanted, everyone = {Scope(0, part="train")}, range(len(plan.models))
+    wanted |= {Scope(model, part="validation") for model in everyone if plan.use.validates}
     wheres: list[Where] = [()]
     for at, grouping in enumerate(plan.groupings):
         values = [where_of((at, value)) for value in range(len(grouping.values))]
@@ -129,14 +133,17 @@ def plan_scopes(settled: Settled, cuts: list[float], by_class: Sequence[Sequence
     groups, classes, pairs = _sizes(plan, wanted)[0], plan.task.size, _pairs_classes(plan)
     lines = 1 if plan.task.is_binary else classes
     group_tables = plan.task.is_binary or groups * classes <= MOST_GROUP_TABLES
-    layers = len(plan.models) * (2 if plan.weight else 1)
+    layers = len(plan.models) * (2 if plan.weight or plan.use.mix is not None else 1)
     whole_cells = GRID_BUDGET // (layers * (2 * lines + pairs * classes**2) * (2 if plan.split else 1))
     group_cells = GRID_BUDGET // (layers * 4 * lines * max(groups, 1))
 
     whole, grouped, exact = [], [], is_exact(settled)
     for model, sample, rare in zip_longest(plan.models, settled.samples, by_class):
-        detail = Detail(plan.task, model.has_probabilities, pairs=pairs)
-        in_groups = replace(detail, pairs=False, tables=group_tables)
+        confidence = plan.use.follows_confidence and model.has_probabilities
+        detail = Detail(
+            plan.task, model.has_probabilities, pairs=pairs, prices=plan.use.prices, whole=True, confidence=confidence
+        )
+        in_groups = replace(detail, pairs=False, tables=group_tables, whole=False)
         if sample is not None and not exact:
             edges = cuts + ([] if model.threshold is None else [model.threshold])
             detail = replace(detail, grid=make_grid(sample, min(whole_cells, GRID_CELLS), edges, rare or ()))

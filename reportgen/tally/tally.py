@@ -12,7 +12,7 @@ from reportgen.tally.sums import Cells, Moments
 from reportgen.task import Task
 
 EPSILON = float(np.finfo(np.float64).eps)
-TOP_LABEL = "top label"
+TOP_LABEL, CONFIDENCE, STAKES = "top label", "confidence", "stakes"
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,10 @@ class Detail:
     tables: bool = True
     pairs: bool = False
     grid: Array | None = None
+    prices: Array | None = None
+    whole: bool = False
+    """Of a model's whole input, where cuts are chosen and the cheapest answer is tried."""
+    confidence: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,14 @@ class Tally:
     confusion: Cells | None
     means: Mapping[str, Moments]
     tables: Mapping[Any, ScoreTable]
-    """By class (binary: class 1 alone), by (class, rival class) for one against one, and by TOP_LABEL."""
+    """By class (binary: class 1 alone), by (class, rival class) for one against one, and by TOP_LABEL.
+
+    CONFIDENCE has the right and the wrong answers by how sure they were, and STAKES class 1 with rows at their cost.
+    """
+    stakes: Cells | None = None
+    """The confusion matrix, with each row at what it costs to get it wrong."""
+    unanswered: Cells | None = None
+    """By true class, and one more for the classes that no answered row has."""
 
     @property
     def task(self) -> Task:
@@ -67,4 +78,6 @@ class Tally:
 
     @property
     def error_bound(self) -> float:
-        return max((table.auc_error_bound() for name, table in self.tables.items() if name != TOP_LABEL), default=0.0)
+        return max(
+            (table.auc_error_bound() for name, table in self.tables.items() if not isinstance(name, str)), default=0.0
+        )

@@ -54,6 +54,15 @@ def unsure(column, names, percent):
     return scored(*lines) | {column: np.repeat(list(names), 4)}
 
 
+def blanks(rows):
+    return {"y_true": [0, 1, 1], "y_pred": [0, 1, None], "n": [600, 400 - rows, rows]}
+
+
+def validated(found):
+    lines = scored((0.2, 100, 0), (0.7, 0, 100), (0.2, 100, 100 - found), (0.7, 0, found))
+    return lines | {"split": ["validation"] * 4 + ["test"] * 4}
+
+
 def visits(each):
     patients = np.arange(600) // each
     return {name: column[patients] for name, column in SOUND.items()} | {"patient_id": patients}
@@ -86,6 +95,11 @@ TRIGGERS = [
     ("rows_not_independent", "warning", visits(5), SOUND | {"patient_id": np.arange(600) // 5}, {}),
     ("evaluated_on_training_rows", "warning", SOUND | {"split": ["train"] * 600}, SOUND | {"split": ["test"] * 600},
      {}),
+    ("unanswered_rows", "warning", blanks(10), blanks(9), {}),
+    ("balanced_test_set", "note", table_of(tn=490, tp=510), table_of(tn=489, tp=511), {}),
+    ("accuracy_out_of_reach", "warning", scored((.2, 80, 20), (.9, 11, 89)), scored((.2, 80, 20), (.9, 10, 90)),
+     {"min_accuracy": 0.9}),
+    ("floor_not_held", "warning", validated(80), validated(86), {"min_recall": 0.9}),
     ("class_never_predicted", "warning", three(50, 50, 40, wrong=40), three(50, 50, 40, wrong=39), {}),
     ("class_only_predicted", "warning", counted({("a", "a"): 9, ("b", "c"): 1}),
      counted({("a", "a"): 9, ("b", "c"): 1, ("c", "b"): 1}), {}),

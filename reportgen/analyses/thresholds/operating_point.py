@@ -25,7 +25,7 @@ def at_threshold(table: ScoreTable, advice: Advice, wanted: dict[str, Formula]) 
     measures = binary_measures(advice.mass, advice.squares, wanted)
     if advice.cross_fitted:
         # The folds try other thresholds than the one recommended, so the interval must hold what that one does too.
-        mass, squares = _on_all_rows(table, advice.threshold)
+        mass, squares = on_all_rows(table, advice.threshold)
         for key, fitted in binary_measures(mass, squares, wanted).items():
             measures[key] = replace(measures[key], bounds=partial(_outer_bounds, measures[key], fitted))
     return {
@@ -34,7 +34,7 @@ def at_threshold(table: ScoreTable, advice: Advice, wanted: dict[str, Formula]) 
     }
 
 
-def _on_all_rows(table: ScoreTable, threshold: Any) -> Array:
+def on_all_rows(table: ScoreTable, threshold: Any) -> Array:
     """The cells at a tuned threshold. One positive is found only because it set the threshold, and counts as missed."""
     cells = np.array(cut(table, threshold))
     found, squares = cells[:, 3]

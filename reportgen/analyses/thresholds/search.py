@@ -38,15 +38,25 @@ class Advice:
     squares: Array
     cross_fitted: bool = False
     recall_assured: bool = True
+    on_validation: bool = False
+    stakes: Array | None = None
+    """The cells again with each row at its stake: their weights, and their squared weights."""
 
 
-def recall_threshold(positives: Side, floor: float, inflation: float = 1.0) -> tuple[Any, bool]:
-    """The highest threshold that should keep this recall on new data, and whether the positives suffice for one."""
+def recall_threshold(positives: Side, floor: float, inflation: float = 1.0, nearest: bool = False) -> tuple[Any, bool]:
+    """The highest threshold that should keep this recall on new data, and whether the positives suffice for one.
+
+    Its chance of doing so is at least ASSURANCE, or with `nearest` as near to that as the rows allow.
+    """
     size = max(round(positives.size / inflation), 1)
     low, high = 0, size
+
+    def chance(above: int) -> float:
+        return special.betainc(size - above, above + 1, 1 - floor) if above < size else 1.0
+
     while low < high:  # The binomial quantile.
         middle = (low + high) // 2
-        enough = special.betainc(size - middle, middle + 1, 1 - floor) >= ASSURANCE
+        enough = (chance(middle) + chance(middle + nearest)) / 2 >= ASSURANCE
         low, high = (low, middle) if enough else (middle + 1, high)
     return positives.quantiles(max(1 - (low + 1) / size, 0) + 1e-9 / size)[()], low < size
 
@@ -59,16 +69,26 @@ def _tuned_rate(purpose: Purpose) -> tuple[str, Rate] | None:
 
 
 def wants_advice(purpose: Purpose) -> bool:
-    return bool(purpose.costs or purpose.has_limits or _tuned_rate(purpose))
+    return bool(purpose.costs or purpose.row_costs or purpose.has_limits or _tuned_rate(purpose))
 
 
-def advise(table: ScoreTable, purpose: Purpose, trusted: bool, inflation: float = 1.0) -> Advice | None:
-    """`trusted` says that the scores are probabilities with no clear fault. None if no threshold meets the limits."""
+def advise(
+    table: ScoreTable,
+    purpose: Purpose,
+    trusted: bool,
+    inflation: float = 1.0,
+    stakes: ScoreTable | None = None,
+    tested: bool = False,
+) -> Advice | None:
+    """None if no threshold meets the limits.
+
+    `trusted` says that the scores are probabilities with no clear fault, and `tested` that other rows will judge it.
+    """
     if not (table.positives.total and table.negatives.total):
         return None
     ceiling, assured, floor = np.inf, True, None
     if purpose.min_recall:
-        ceiling, assured = recall_threshold(table.positives, purpose.min_recall, inflation)
+        ceiling, assured = recall_threshold(table.positives, purpose.min_recall, inflation, nearest=tested)
         floor = float(formulas.RECALL(cut(table, ceiling)[0]))
     allowed = partial(_allowed, purpose, floor)
 
@@ -79,9 +99,12 @@ def advise(table: ScoreTable, purpose: Purpose, trusted: bool, inflation: float 
         return Advice(threshold, origin, basis, np.array(mass), np.array(squares), recall_assured=assured)
 
     def tuned(merit: Callable[[Table], Array], origin: Origin, basis: str) -> Advice | None:
-        advice = _tune(table, merit, purpose, floor, origin, basis)
+        advice = _tune(table, _candidates(table), merit, purpose, floor, origin, basis)
         return advice and replace(advice, recall_assured=assured)
 
+    if stakes:
+        advice = _cheapest_by_stakes(table, stakes, allowed, "constraint" if purpose.has_limits else "tuned")
+        return advice and replace(advice, recall_assured=assured)
     if purpose.costs:
         by_costs = fixed(purpose.costs[0] / sum(purpose.costs), "costs", "costs") if trusted else None
         cost = formulas.expected_cost(*purpose.costs)
@@ -98,6 +121,24 @@ def advise(table: ScoreTable, purpose: Purpose, trusted: bool, inflation: float 
         return tuned(formulas.RECALL, "constraint", "min_precision")
     rate = _tuned_rate(purpose)
     return tuned(rate[1], "tuned", rate[0]) if rate else None
+
+
+def _candidates(table: ScoreTable) -> Array:
+    scores = table.positives.scores
+    return np.append(scores[run_starts(scores)], above_all(table))
+
+
+def _cheapest_by_stakes(
+    table: ScoreTable, stakes: ScoreTable, allowed: Callable[[Table], Array], origin: Origin
+) -> Advice | None:
+    """Only the cost is tuned, and so only it is cross-fitted."""
+    candidates = _candidates(table)
+    if not len(candidates := candidates[allowed(cut(table, candidates)[0])]):
+        return None
+    tuned = _tune(stakes, candidates, lambda cells: -cells.fp - cells.fn, Purpose(), None, origin, "costs")
+    assert tuned
+    mass, squares = np.array(cut(table, tuned.threshold))
+    return replace(tuned, mass=mass, squares=squares, stakes=np.array([tuned.mass, tuned.squares]))
 
 
 def _misleads_near(table: ScoreTable, threshold: float, inflation: float) -> bool:
@@ -132,6 +173,7 @@ def _best(cells: Table, merit: Callable[[Table], Array], allowed: Callable[[Tabl
 
 def _tune(
     table: ScoreTable,
+    candidates: Array,
     merit: Callable[[Table], Array],
     purpose: Purpose,
     recall: float | None,
@@ -142,8 +184,6 @@ def _tune(
     allowed, loosened = (
         partial(_allowed, limits, recall) for limits in (purpose, replace(purpose, min_precision=None))
     )
-    scores = table.positives.scores
-    candidates = np.append(scores[run_starts(scores)], above_all(table))
     if (best := _best(cut(table, candidates)[0], merit, allowed)) is None:
         return None
     thinned = np.unique(np.append(candidates[:: len(candidates) // MOST_FOLD_THRESHOLDS + 1], candidates[[best, -1]]))

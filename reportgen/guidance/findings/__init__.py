@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from reportgen.guidance.findings import data, model, reading, review
+from reportgen.guidance.findings import data, model, reading, review, use
 from reportgen.guidance.findings.rule import Findings
 from reportgen.result import Finding, Result
 
@@ -12,18 +12,28 @@ _RULES: tuple[Callable[[Result], Findings], ...] = (
     model.skill,
     review.against_others,
     review.weak_spots,
+    use.answers,
+    use.floors,
     model.threshold,
     model.classes,
     model.probabilities,
     review.against_training,
     data.amount_of_data,
+    use.mix,
     reading.reading,
 )
 
 
 _WORST = (
     *("labels_look_shifted", "column_not_used", "evaluated_on_training_rows", "one_class", "scores_inverted"),
-    *("no_better_than_trivial", "answers_worse_than_scores", "too_little_data", "worse_than_other"),
+    *(
+        "no_better_than_trivial",
+        "answers_worse_than_scores",
+        "too_little_data",
+        "unanswered_rows",
+        "floor_not_held",
+        "worse_than_other",
+    ),
     *("worse_than_previous", "weak_slice", "changes_over_time", "weak_class", "class_never_predicted"),
 )
 _LEAST = ("train_test_gap", "few_clusters", "intervals_approximate")

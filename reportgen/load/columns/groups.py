@@ -10,12 +10,13 @@ from reportgen.load.columns.bands import bands
 from reportgen.load.conventions import plain_name
 from reportgen.load.labels.spellings import Coded, natural_order
 from reportgen.load.plan import Clusters, Grouping
-from reportgen.load.plan.groupings import CLUSTER_BUCKETS, EVALUATED, NO_VALUE, OTHER_SPLIT, TRAIN
+from reportgen.load.plan.groupings import CLUSTER_BUCKETS, EVALUATED, NO_VALUE, OTHER_SPLIT, TRAIN, VALIDATION
 from reportgen.load.survey import Ask, Survey
 from reportgen.options import Options
 
 MOST_SLICE_VALUES = 1000
 MOST_UNBANDED = 20
+_VALIDATION = ("val", "valid", "validation", "dev")
 # A leading zero marks a code, such as a postcode.
 _AMOUNT = re.compile(r"[+-]?(?!0\d)(\d{1,3}([.,'\s]\d{3})+|\d+|(?=\.\d))([.,]\d*)?([eE][+-]?\d+)?\s?%?")
 
@@ -92,9 +93,8 @@ def split_codes(column: str, labels: Collection[str]) -> dict[str, int]:
         words = {text: marks.get(word, word) for text, word in words.items()}
     train = {text for text in labels if words[text] in ("train", "training")}
     test = {text for text in labels if words[text] in ("test", "testing")}
-    parts = {
-        text: TRAIN if text in train else EVALUATED if text in test or not test else OTHER_SPLIT for text in labels
-    }
+    parts = {text: VALIDATION if words[text] in _VALIDATION else OTHER_SPLIT for text in labels}
+    parts |= dict.fromkeys(test or labels, EVALUATED) | dict.fromkeys(train, TRAIN)
     return parts if train or test else {}
 
 

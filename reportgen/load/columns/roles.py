@@ -16,7 +16,21 @@ from reportgen.load.labels.spellings import ClassFinder, match_labels, partner
 from reportgen.load.survey import MOST_CLASSES, Ask, Profile, Survey
 from reportgen.options import Options, flag
 
-_COLUMN_OPTIONS = ("truth", "pred", "count", "weight", "id", "time", "split", "cluster", "compare", "slice", "feature")
+_COLUMN_OPTIONS = (
+    "truth",
+    "pred",
+    "count",
+    "weight",
+    "id",
+    "time",
+    "split",
+    "cluster",
+    "compare",
+    "slice",
+    "feature",
+    "cost_fp",
+    "cost_fn",
+)
 
 
 @dataclass(frozen=True)
@@ -65,7 +79,7 @@ def with_real_names(engine: Engine, options: Options) -> Options:
         given = getattr(options, name)
         if isinstance(given, tuple):
             real[name] = tuple(dict.fromkeys(find_column(engine, column, flag(name)) for column in given))
-        elif given is not None:
+        elif isinstance(given, str):
             real[name] = find_column(engine, given, flag(name))
     return replace(options, **real)  # type: ignore[arg-type]
 

@@ -30,7 +30,7 @@ from reportgen.load.discovery.looks import Look
 from reportgen.load.discovery.spare import Spare
 from reportgen.load.labels.spellings import Coded
 from reportgen.load.plan import Clusters, Grouping
-from reportgen.load.plan.groupings import EVALUATED, FEWEST_TO_PRINT, TRAIN
+from reportgen.load.plan.groupings import EVALUATED, FEWEST_TO_PRINT, TRAIN, VALIDATION
 from reportgen.options import Options
 
 MOST_VALUES = 60
@@ -62,7 +62,7 @@ def find_split(spare: Spare, options: Options, with_split: Callable[[str], Reset
             continue
         if options.split or found:
             spare.leave(column, "role_taken")
-        elif TRAIN not in parts:
+        elif not parts & {TRAIN, VALIDATION}:
             spare.leave(column, "no_training_rows")
         else:
             try:

@@ -8,7 +8,7 @@ from reportgen.errors import InputError, listing, quote
 from reportgen.load.cells.values import NUMBER
 from reportgen.load.cells.wrappers import ADDED
 from reportgen.load.conventions import label_prefix
-from reportgen.load.labels.cleaning import Labels, match_column, stated_classes
+from reportgen.load.labels.cleaning import Labels, abstentions, match_column, stated_classes
 from reportgen.load.labels.spellings import missing_words, natural_order, partner
 from reportgen.load.survey import MOST_CLASSES, Survey
 from reportgen.options import Options
@@ -33,7 +33,10 @@ def read_labels(
     in_pred = set(survey.labels(pred_column).labels or ()) if pred_column else set()
     missing = missing_words(in_truth, in_pred, options.missing, (*options.classes, *scored))
     prefix = label_prefix(survey.engine.columns, list((in_truth | in_pred) - missing))
+    missing -= set(abstentions(in_pred - in_truth, options))
     stated = stated_classes(options)
+    if true := abstentions({*in_truth, *stated} - missing, options):
+        raise InputError(f"--abstain names {quote(true[0])}, which is a class of {name}. Give the word for no answer.")
 
     # A truth of LABEL_1 keeps that name if anything else calls it so.
     mentions = (*in_pred, options.positive or "", *options.score, *options.require)

@@ -9,6 +9,7 @@ from reportgen.load.cells.values import NUMBER, spelling
 from reportgen.load.cells.wrappers import ADDED, one_hot_places, unwrapped, without_added
 from reportgen.load.labels.renames import renames_in
 from reportgen.load.labels.spellings import (
+    ABSTAINED,
     IGNORED,
     MISSING,
     UNUSED,
@@ -40,11 +41,14 @@ class Labels:
     ignored: tuple[str, ...] = ()
     """Spellings that mark a row as not to be evaluated."""
     changes: tuple[Change, ...] = ()
+    abstaining: tuple[str, ...] = ()
+    """Spellings that mean no answer."""
 
     def coded(self, order: Sequence[str]) -> Coded:
         index = {label: code for code, label in enumerate(order)}
         codes = {text: index.get(label, UNUSED) for text, label in self.classes.items()}
-        return Coded(self.column, {"": MISSING} | dict.fromkeys(self.ignored, IGNORED) | codes)
+        marks = dict.fromkeys(self.ignored, IGNORED) | dict.fromkeys(self.abstaining, ABSTAINED)
+        return Coded(self.column, {"": MISSING} | marks | codes)
 
     def was(self, kind: ChangeKind) -> bool:
         return any(change.kind == kind for change in self.changes)
@@ -69,6 +73,8 @@ def match_column(
     renames = renames_in(column, options.label)
     targets = list(dict.fromkeys([*classes, *renames]))
     known = {*targets, *also_known}
+    abstaining = () if is_truth else abstentions(texts, options)
+    texts = texts.difference(abstaining)
 
     written = {text: spelling(re.sub(f"^{prefix}", "", text)) if prefix else text for text in texts}
     places = {} if texts & known else one_hot_places(texts)
@@ -95,7 +101,12 @@ def match_column(
         _change("numbered", profile, kept, names),
     )
     named = {text: names.get(label, label) for text, label in kept.items()}
-    return Labels(column, named, padding if is_truth else (), tuple(filter(None, changes)))
+    return Labels(column, named, padding if is_truth else (), tuple(filter(None, changes)), abstaining)
+
+
+def abstentions(texts: Collection[str], options: Options) -> tuple[str, ...]:
+    words = {loosely(spelling(word)) for word in options.abstain}
+    return tuple(text for text in texts if words and words & {loosely(layer) for layer in _layers(unwrapped(text))})
 
 
 def _without_wrappers(labels: Mapping[str, str], known: Collection[str]) -> dict[str, str]:

@@ -19,6 +19,7 @@ UNUSED = -2
 """A label that occurs only on rows that are not evaluated."""
 IGNORED = -3
 """The truth of a row that is marked as having no label."""
+ABSTAINED = -4
 PARTNERS = (("0", "1"), ("-1", "1"), ("False", "True"), ("no", "yes"), ("negative", "positive"))
 _AS_NUMBER = {"False": "0", "True": "1"}
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 from reportgen.arrays import Array, in_precision_of
 from reportgen.load.cells.lists import matrix
 from reportgen.load.cells.numbers import numbers
-from reportgen.load.labels.spellings import MISSING, Coded
+from reportgen.load.labels.spellings import ABSTAINED, MISSING, Coded
 from reportgen.load.plan.links import LINKS
 from reportgen.load.source import BadValue
 from reportgen.result.handling import Change
@@ -91,6 +91,18 @@ class ReadAnswers:
     no_pred: Array | None
     no_score: Array | None
     unsummed: Array | None
+    abstained: Array | None = None
+
+    def unsure_below(self, cut: float | None) -> "ReadAnswers":
+        if cut is None or (sureness := self.answers.sureness()) is None:
+            return self
+        unsure = sureness < in_precision_of(sureness, cut)
+        if self.answers.absent is not None:
+            unsure &= ~self.answers.absent
+        absent, abstained = (
+            unsure if mask is None else unsure | mask for mask in (self.answers.absent, self.abstained)
+        )
+        return replace(self, answers=replace(self.answers, absent=absent), abstained=abstained)
 
 
 def read_answers(task: Task, model: Model, table: pa.Table, truth: Array, missing: tuple[str, ...]) -> ReadAnswers:
@@ -107,7 +119,9 @@ def read_answers(task: Task, model: Model, table: pa.Table, truth: Array, missin
             if len(lines) > 1:
                 unsummed = np.abs(lines.sum(axis=0) - 1) > sum_tolerance(len(lines))
         answers = _DECODERS[task.kind](model, pred, lines)
-    return ReadAnswers(replace(answers, absent=absent if absent.any() else None), no_pred, no_score, unsummed)
+    abstained = np.equal(pred, ABSTAINED) if pred is not None and absent.any() else None
+    answers = replace(answers, absent=absent if absent.any() else None)
+    return ReadAnswers(answers, no_pred, no_score, unsummed, abstained)
 
 
 def _binary_answers(model: Model, pred: Array | None, lines: Array) -> Answers:

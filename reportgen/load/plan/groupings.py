@@ -16,7 +16,7 @@ CLUSTER_BUCKETS = 2048
 FEWEST_TO_PRINT = 30
 """Rows that must share a value of a column that nobody named, for a report to show it."""
 NO_VALUE = "(missing)"
-EVALUATED, TRAIN, OTHER_SPLIT = range(3)
+EVALUATED, TRAIN, OTHER_SPLIT, VALIDATION = range(4)
 
 
 @dataclass(frozen=True)

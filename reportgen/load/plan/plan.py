@@ -2,16 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
 
 from reportgen.arrays import Array
 from reportgen.load.cells.numbers import sizes
-from reportgen.load.labels.spellings import IGNORED, MISSING, Coded
+from reportgen.load.labels.spellings import IGNORED, MISSING, UNUSED, Coded
 from reportgen.load.plan.answers import Model, ReadAnswers, read_answers
-from reportgen.load.plan.groupings import OTHER_SPLIT, TRAIN, Clusters, Grouping
+from reportgen.load.plan.groupings import EVALUATED, OTHER_SPLIT, TRAIN, VALIDATION, Clusters, Grouping
+from reportgen.load.plan.use import Use
 from reportgen.load.source import BadValue
 from reportgen.rows import Batch, Rows
 from reportgen.task import Task
@@ -30,6 +31,7 @@ class Plan:
     groupings: tuple[Grouping, ...] = ()
     id: str | None = None
     features: tuple[str, ...] = ()
+    use: Use = field(default_factory=Use)
     skipped: frozenset[int] = frozenset()
     """The groupings that this pass has no use for."""
 
@@ -44,7 +46,8 @@ class Plan:
     def columns(self) -> list[str]:
         coded = (self.truth, self.split, self.clusters, *self._read_groupings.values())
         answers = [column for model in self.models for column in model.columns]
-        return [part.column for part in coded if part] + answers + [name for name in (self.count, self.weight) if name]
+        sized = [name for name in (self.count, self.weight) if name]
+        return [part.column for part in coded if part] + answers + sized + self.use.columns
 
     @property
     def slices(self) -> tuple[Grouping, ...]:
@@ -57,13 +60,15 @@ class Plan:
     def _answers(self, model: Model, table: pa.Table, truth: Array) -> ReadAnswers:
         if model.truth:
             _check_same_truth(self, model, model.truth.read(table), truth)
-        return read_answers(self.task, model, table, truth, self.missing)
+        read = read_answers(self.task, model, table, truth, self.missing)
+        return read.unsure_below(self.use.abstain_below if model.has_probabilities else None)
 
     def decode(self, table: pa.Table) -> Batch:
         truth = self.truth.read(table)
         read = [self._answers(model, table, truth) for model in self.models]
         count = sizes(table, self.count, whole=True) if self.count else None
-        weight = sizes(table, self.weight, whole=False) if self.weight else None
+        split = self.split.read(table) if self.split else None
+        weight = self.use.weights(sizes(table, self.weight, whole=False) if self.weight else None, truth, split)
         cluster = self.clusters.read(table) if self.clusters else None
         models = (replace(read[0].answers, absent=None), *(other.answers for other in read[1:]))
         rows = Rows(truth, models, count, weight, cluster)
@@ -74,13 +79,13 @@ class Plan:
                 return 0
             return int(np.count_nonzero(mask) if count is None else count[mask].sum())
 
-        split = self.split.read(table) if self.split else None
         reasons = {
             "train": None if split is None else split == TRAIN,
-            "other_split": None if split is None else split == OTHER_SPLIT,
+            "other_split": None if split is None else split >= OTHER_SPLIT,
             "ignored": truth == IGNORED,
             "missing_truth": truth == MISSING,
             "missing_prediction": read[0].no_pred,
+            "abstained": read[0].abstained,
             "missing_score": read[0].no_score,
         }
         excluded: Counter[str] = Counter()
@@ -96,12 +101,34 @@ class Plan:
         whole = truth >= 0 if rows.mass is None else (truth >= 0) & (rows.mass > 0)
         if read[0].answers.absent is not None:
             whole &= ~read[0].answers.absent
-        train = None if split is None else rows.take(np.flatnonzero(whole & (split == TRAIN)))
+        rows = replace(rows, stake=self.use.read_stakes(table, truth, whole, self.missing))
+        batch = Batch(rows, groups, None, None, total, +excluded, unsummed)
         if (used := used & whole).all():
-            return Batch(rows, groups, None, train, total, +excluded, unsummed)
-        places = np.flatnonzero(used)
-        groups = {at: codes[places] for at, codes in groups.items()}
-        return Batch(rows.take(places), groups, places, train, total, +excluded, unsummed)
+            return batch
+        if split is not None:
+            train, validation = (rows.take(np.flatnonzero(whole & (split == part))) for part in (TRAIN, VALIDATION))
+            batch = replace(batch, train=train, validation=validation)
+        unanswered = self._unanswered(batch, read[0].answers.absent, split)
+        return replace(_only(batch, used), unanswered=unanswered)
+
+    def _unanswered(self, batch: Batch, absent: Array | None, split: Array | None) -> Batch | None:
+        if absent is None:
+            return None
+        truth, mass = batch.rows.truth, batch.rows.mass
+        asked = (
+            absent
+            & ((truth >= 0) | (truth == UNUSED))
+            & (split is None or split == EVALUATED)
+            & (mass is None or mass > 0)
+        )
+        rows = replace(batch.rows, truth=np.where(truth >= 0, truth, self.task.size))
+        return _only(replace(batch, rows=rows, train=None, validation=None), asked) if asked.any() else None
+
+
+def _only(batch: Batch, mask: Array) -> Batch:
+    places = np.flatnonzero(mask)
+    groups = {at: codes[places] for at, codes in batch.groups.items()}
+    return replace(batch, rows=batch.rows.take(places), groups=groups, places=places)
 
 
 def _check_same_truth(plan: Plan, model: Model, theirs: Array, truth: Array) -> None:

@@ -47,9 +47,25 @@ def binary_measures(mass: Array, squares: Array, wanted: dict[str, Formula]) -> 
     return measures
 
 
+def rate_size(rate: Rate, table: Table, squared: Table) -> Array:
+    """To say what a hit and a miss weigh, each cell gets one more row of its true class's typical weight."""
+    negative, positive = (
+        ratio(squared.tn + squared.fp, table.tn + table.fp),
+        ratio(squared.fn + squared.tp, table.fn + table.tp),
+    )
+    negative, positive = (
+        np.where(np.isnan(negative), positive, negative),
+        np.where(np.isnan(positive), negative, positive),
+    )
+    weights = Table(negative, negative, positive, positive)
+    padded = Table(*map(np.add, table, weights))
+    typical = list(map(ratio, rate.sides(Table(*map(np.multiply, padded, weights))), rate.sides(padded)))
+    return proportion_size(*rate.sides(table), *rate.sides(squared), typical)
+
+
 def _rate_measure(rate: Rate, table: Table, squared: Table, baseline: Array, influence: Influence) -> Measure:
     hits, misses = rate.sides(table)
-    share, size = ratio(hits, hits + misses), proportion_size(hits, misses, *rate.sides(squared))
+    share, size = ratio(hits, hits + misses), rate_size(rate, table, squared)
 
     def bounds(level: float, inflation: Any) -> Bounds:
         low, high = (end / (end + rate.stretch * (1 - end)) for end in wilson(share, size / inflation, level))

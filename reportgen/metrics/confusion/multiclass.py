@@ -10,10 +10,10 @@ import numpy as np
 from reportgen.arrays import Array, dot, ratio
 from reportgen.metrics import formulas
 from reportgen.metrics.catalogue import Metric
-from reportgen.metrics.confusion.binary import class_tables
+from reportgen.metrics.confusion.binary import class_tables, rate_size
 from reportgen.metrics.formulas import Pooled, Rate, Table
 from reportgen.metrics.measure import Measure, Measures, wilson_bounds
-from reportgen.metrics.uncertainty.intervals import Bounds, effective_size
+from reportgen.metrics.uncertainty.intervals import Bounds, effective_size, size_over_classes
 from reportgen.metrics.uncertainty.tiers import combined_bounds, tiers_of
 from reportgen.rows import Rows
 from reportgen.tally.sums import Cells, cell_keys
@@ -41,9 +41,9 @@ class _Jackknife:
     def __init__(self, confusion: Cells, classes: int) -> None:
         self.confusion, self.classes, self.total = confusion, classes, confusion.mass.sum()
         table, squared = class_tables(confusion, classes)
-        self.table, self.size = table, self.total**2 / confusion.squares.sum()
+        self.table, self.size = table, size_over_classes(table.tp, table.fn, squared.tp + squared.fn)
         self.true_rows = np.fmax(ratio((table.tp + table.fn) ** 2, squared.tp + squared.fn), 1)
-        self.predicted_rows = np.fmax(ratio((table.tp + table.fp) ** 2, squared.tp + squared.fp), 1)
+        self.predicted_rows = np.fmax(rate_size(formulas.PRECISION, table, squared), 1)
         self.truth, self.pred = truth, pred = np.divmod(confusion.keys, classes)
         wrong, row = truth != pred, np.minimum(confusion.squares / confusion.mass, confusion.mass)
         self.per_weight = (1 - row / self.total) / row
@@ -110,7 +110,7 @@ def _by_votes(jackknife: _Jackknife, pooled: Pooled, rate: Rate) -> Measure:
         members, value = tier.sum(), float(np.nan_to_num(rates[tier]).mean())
         lost = (lost_by_truth * tier[jackknife.truth] + lost_by_pred * tier[jackknife.pred]) / members
         slopes, bias = jackknife.slopes(lost)
-        most = min(jackknife.size, *(members**2 / (1 / each[tier]).sum() for each in denominators))
+        most = min(jackknife.true_rows[occurs].sum(), *(members**2 / (1 / each[tier]).sum() for each in denominators))
         size = effective_size(value, dot(jackknife.confusion.squares, slopes**2), most)
         parts.append((members / votes, value, wilson_bounds(value, size, bias)))
         lines.append(slopes * members / votes)

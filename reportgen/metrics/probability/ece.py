@@ -37,8 +37,12 @@ class Bins:
         mass, squares, scores = np.sum(sums, axis=0)
         held = (mass > 0) & (squares > 0)
         bounds, mass = np.concatenate([[0], edges, [1]]), mass[held]
-        size = np.maximum(np.round(mass**2 / squares[held], 6), 1)
-        return cls(bounds[:-1][held], bounds[1:][held], mass, size, scores[held] / mass, sums[1][0][held] / mass)
+        predicted, observed, size = scores[held] / mass, sums[1][0][held] / mass, mass**2 / squares[held]
+        if table.negatives.total and table.positives.total:
+            # Where weights follow the class, the noise of a rate comes mostly from the rows of its rarer outcome.
+            light, heavy = (side.total / side.size for side in (table.positives, table.negatives))
+            size = size * (observed * light + (1 - observed) * heavy) / ((1 - predicted) * light + predicted * heavy)
+        return cls(bounds[:-1][held], bounds[1:][held], mass, np.maximum(size.round(6), 1), predicted, observed)
 
     def simulate(self, inflation: float, runs: int) -> Array:
         """Observed rates as they could be if the scores were right."""

@@ -32,6 +32,7 @@ def _fitted(line: Array, logits: Array) -> Array:
 def _sums(points: _Points, line: Array) -> Array:
     """Sums of 1, x and x² under the residual, the fitted variance, and the two estimates of noise."""
     sums = np.zeros((4, 3))
+    typical = [squares.sum() / mass.sum() for _, _, mass, squares in points if mass is not None and squares is not None]
     for all_outcomes, all_logits, all_mass, all_squares in points:
         for start in range(0, len(all_logits), _BLOCK):
             block = slice(start, start + _BLOCK)
@@ -41,7 +42,8 @@ def _sums(points: _Points, line: Array) -> Array:
             terms = np.array([residual, variance, residual**2, variance])
             if all_mass is not None:
                 terms[:2] *= all_mass[block]
-                terms[2:] *= (all_mass if all_squares is None else all_squares)[block]
+                terms[2] *= (all_mass if all_squares is None else all_squares)[block]
+                terms[3] = terms[1] * (fitted * typical[0] + (1 - fitted) * typical[1] if typical else 1)
             sums += np.einsum("ti,pi->tp", terms, np.array([np.ones(len(logits)), logits, logits**2]))
     return sums
 
@@ -92,6 +94,20 @@ def _fit(sides: tuple[Side, Side]) -> tuple[Array, Array] | None:
         outcomes, logits, mass = np.hstack([_condensed(*side[:3]) for side in points])
         start, _ = _newton([(outcomes, logits, mass, None)], _CALIBRATED) or (start, 0)
     return _newton(points, start)
+
+
+def fit_line(outcomes: Array, logits: Array, mass: Array) -> Array | None:
+    """The intercept and the slope. None where the classes do not overlap."""
+    negatives, positives = (logits[(outcomes == outcome) & (mass > 1e-12 * mass.sum())] for outcome in (0, 1))
+    if (
+        not (len(negatives) and len(positives))
+        or negatives.max() <= positives.min()
+        or positives.max() <= negatives.min()
+    ):
+        return None
+    start = np.array([math.log(mass[outcomes == 1].sum() / mass[outcomes == 0].sum()), 0.0])
+    fit = _newton([(outcomes, logits, mass, None)], start)
+    return fit[0] if fit else None
 
 
 def _uncertain(side: Side) -> Side:

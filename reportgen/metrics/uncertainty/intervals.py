@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from reportgen.arrays import Array, ratio
+from reportgen.arrays import Array, dot, ratio
 
 DRAWS = 4000
 SEED = 0
@@ -53,12 +53,26 @@ def effective_size(share: Any, variance: Any, most: Any) -> Array:
     return np.where((matching > 1e-6) & (variance > 1e-24), np.minimum(matching, most), most)
 
 
-def proportion_size(hits: Any, misses: Any, hit_squares: Any, miss_squares: Any) -> Array:
-    """The effective size of hits / (hits + misses) under weights: at most Kish's."""
+def proportion_size(hits: Any, misses: Any, hit_squares: Any, miss_squares: Any, typical: Any = None) -> Array:
+    """The effective size of hits / (hits + misses) under weights: at most Kish's.
+
+    Where weights follow the class, Kish's size is far off. The limit then comes from `typical`, the weight that a hit
+    and that a miss would have, whether or not one came up.
+    """
     total = hits + misses
     share = ratio(hits, total)
     variance = ratio((1 - share) ** 2 * hit_squares + share**2 * miss_squares, total**2)
-    return effective_size(share, variance, ratio(total**2, hit_squares + miss_squares))
+    if typical is None:
+        return effective_size(share, variance, ratio(total**2, hit_squares + miss_squares))
+    return effective_size(share, variance, ratio(total, (1 - share) * typical[0] + share * typical[1]))
+
+
+def size_over_classes(hits: Array, misses: Array, squares: Array) -> float:
+    """The most effective rows that a share of all rows can have. Each argument is by true class."""
+    typical = np.nan_to_num(ratio(squares, hits + misses))
+    of_hit, of_miss = (dot(side + typical, typical) / (side + typical).sum() for side in (hits, misses))
+    total = hits.sum() + misses.sum()
+    return float(total**2 / (misses.sum() * of_hit + hits.sum() * of_miss))
 
 
 def auc_size(auc: Any, positives: Any, negatives: Any) -> Any:

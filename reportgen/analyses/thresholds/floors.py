@@ -1,0 +1,57 @@
+"""A cut that was chosen on some rows: what it does on others, and how likely it is to keep a precision floor."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from reportgen.analyses.thresholds.operating_point import on_all_rows
+from reportgen.analyses.thresholds.search import Advice
+from reportgen.arrays import run_starts
+from reportgen.metrics.confusion.binary import rate_size
+from reportgen.metrics.cuts import above_all, cut, shortened
+from reportgen.metrics.formulas import PRECISION, Table
+from reportgen.metrics.uncertainty.intervals import wilson
+from reportgen.tally.score_tables import ScoreTable
+
+CAUTIOUS_LEVEL = 0.95
+"""Two-sided. The lowest cut that passes is a lucky one, which brings the 97.5% of one side down to about 95%."""
+
+
+def carried_over(advice: Advice, chosen_on: ScoreTable, table: ScoreTable, stakes: ScoreTable | None = None) -> Advice:
+    """Advice from the validation rows, counted on the test rows."""
+    threshold = advice.threshold
+    if advice.origin != "costs":
+        threshold = (
+            shortened(chosen_on, threshold) if threshold < above_all(chosen_on) else max(threshold, above_all(table))
+        )
+    mass, squares = np.array(cut(table, threshold))
+    at_stakes = np.array(cut(stakes, threshold)) if stakes else None
+    return replace(
+        advice,
+        threshold=threshold,
+        mass=mass,
+        squares=squares,
+        stakes=at_stakes,
+        cross_fitted=False,
+        on_validation=True,
+    )
+
+
+def chance_of_holding(table: ScoreTable, advice: Advice, floor: float, inflation: float) -> float:
+    """By Jeffreys' posterior for the precision at this very cut."""
+    cells = np.array(cut(table, advice.threshold)) if advice.on_validation else on_all_rows(table, advice.threshold)
+    mass, squares = (Table(*part) for part in cells)
+    if not mass.tp + mass.fp:
+        return 0.5
+    share, size = PRECISION(mass), rate_size(PRECISION, mass, squares) / inflation
+    return float(special.betaincc(share * size + 0.5, (1 - share) * size + 0.5, floor))
+
+
+def cautious_cut(table: ScoreTable, floor: float, inflation: float) -> Any:
+    """The lowest cut at which the lower bound of precision meets the floor. None if there is none."""
+    candidates = table.positives.scores[run_starts(table.positives.scores)]
+    mass, squares = cut(table, candidates)
+    low, _ = wilson(PRECISION(mass), rate_size(PRECISION, mass, squares) / inflation, CAUTIOUS_LEVEL)
+    return shortened(table, candidates[(low >= floor).argmax()]) if (low >= floor).any() else None

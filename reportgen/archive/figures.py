@@ -1,0 +1,16 @@
+"""Figures as JSON."""
+
+from typing import Any
+
+from reportgen.result import Estimate, Metrics
+
+Json = dict[str, Any]
+
+
+def figure_json(one: Estimate) -> Json:
+    fields = {name: getattr(one, name) for name in ("value", "low", "high", "method", "baseline", "reason")}
+    return fields | ({} if one.noise is None else {"noise": one.noise})
+
+
+def metrics_json(metrics: Metrics) -> Json:
+    return {key: figure_json(one) for key, one in metrics.items()}
