@@ -14,6 +14,8 @@ demo: setup
 		-o demo/digits.pdf -o demo/digits.html
 	$(BIN)/reportgen build sample_data/purchases_synthetic.parquet --config sample_data/purchases.toml \
 		-o demo/purchases.pdf -o demo/purchases.html
+	$(BIN)/reportgen build sample_data/fraud_synthetic.parquet --title "Fraud model (synthetic data)" \
+		--prevalence 0.5% --cost-fn amount --cost-fp 4 --volume 2000000 -o demo/fraud.pdf -o demo/fraud.html
 
 test: setup
 	$(BIN)/python -m pytest -q -n auto --dist loadgroup

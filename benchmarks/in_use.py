@@ -5,7 +5,7 @@ python -m benchmarks.in_use [--seed N] [--draws N] [--only TEXT] [--jobs N]
 
 import sys
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +47,7 @@ class Use:
 
 USES = (
     Use("half and half, `--prevalence`", _RARE, {"cost_fn": 10}, balanced=True),
-    Use("half and half, weights", _RARE, {"cost_fn": 10}, balanced=True),
+    Use("one negative in 20 kept, weights", replace(_RARE, rows=20_000), {"cost_fn": 10}),
     Use("even classes, `--prevalence`", Setting(3, 1500, "good", uneven=True, labels=True), {"costs": COSTS}, True),
     Use("log-normal costs", _BINARY, {"cost_fn": "amount", "cost_fp": 5}),
     Use("`--abstain-below 0.8`", _BINARY, {"abstain_below": 0.8}),
@@ -60,9 +60,11 @@ def draw(use: Use, population: Columns, members: list[Any], random: np.random.Ge
     places = random.integers(POPULATION, size=size)
     if use.balanced:
         places = np.concatenate([random.choice(one, size // len(members)) for one in members])
+    if thinned := "weights" in use.name:
+        places = places[(population["y_true"][places] == 1) | (random.random(size) < 1 / 20)]
     columns = {name: column[places] for name, column in population.items()}
-    if "weights" in use.name:
-        return use.evaluate(columns | {"w": np.take(shares, columns["y_true"])}, weight="w")
+    if thinned:
+        return use.evaluate(columns | {"w": np.take([20, 1], columns["y_true"])}, weight="w")
     return use.evaluate(columns, prevalence=dict(enumerate(shares)) if use.balanced else None)
 
 

@@ -61,7 +61,7 @@ def run(source: Any, options: Options, progress: Progress | None = None) -> Resu
         rare = rare_scores_scan(settled)
         scopes = plan_scopes(settled, ECE_EDGES, rare.on(engine).by_model if rare else ())
         if sampled := count_as_sampled(engine, scopes):
-            scopes = replace(scopes, plan=restated(scopes.plan, sampled))
+            scopes = replace(scopes, plan=restated(scopes.plan, sampled, purpose.volume))
             settled = replace(settled, plan=replace(settled.plan, use=scopes.plan.use))
         plan, purpose = settled.plan, with_prices(purpose, settled.plan)
         counts = _count(engine, scopes, options.examples)

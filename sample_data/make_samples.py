@@ -1,6 +1,6 @@
 """Write the sample files again. Usage: python sample_data/make_samples.py
 
-Three come from real models on the data that scikit-learn bundles. The purchases are synthetic.
+Three come from real models on the data that scikit-learn bundles. The purchases and frauds are synthetic.
 """
 
 from pathlib import Path
@@ -77,7 +77,18 @@ def purchases(rows: int = 30_000) -> pd.DataFrame:
     )
 
 
+def fraud(each: int = 1500) -> pd.DataFrame:
+    """As many frauds as honest payments in each part, scored by a model that is calibrated for that even mix."""
+    random = np.random.default_rng(5)
+    truth = np.tile(np.repeat([0, 1], each), 2)
+    logits = 2.9 * (random.normal(size=len(truth)) + 2.9 * (truth - 0.5))
+    columns = {"y_true": truth, "y_score": (1 / (1 + np.exp(-logits))).round(6)}
+    columns["amount"] = random.lognormal(3.8 + 1.2 * truth, 0.9).round(2)
+    return pd.DataFrame(columns | {"split": np.repeat(["validation", "test"], 2 * each)})
+
+
 if __name__ == "__main__":
+    fraud().to_parquet(HERE / "fraud_synthetic.parquet", index=False)
     iris().to_csv(HERE / "iris.csv", index=False)
     breast_cancer().to_csv(HERE / "breast_cancer.csv", index=False)
     digits().to_parquet(HERE / "digits.parquet", index=False, compression="zstd")

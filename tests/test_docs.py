@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 import textwrap
@@ -11,7 +12,9 @@ import pypdf
 import pytest
 from sklearn.datasets import load_iris
 from sklearn.naive_bayes import GaussianNB
+from typer.testing import CliRunner
 
+from reportgen.cli import app
 from reportgen.metrics.catalogue import catalogue
 from reportgen.options import SPECS, flag
 from tests.commands import outcomes
@@ -119,3 +122,15 @@ def test_the_readme_example_runs(tmp_path, monkeypatch):
     example = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)[1]
     exec(example, {"model": GaussianNB().fit(features, labels), "X_test": features, "y_test": labels})
     assert "144 of the 150 rows" in " ".join(pypdf.PdfReader("report.pdf").pages[0].extract_text().split())
+
+
+@pytest.mark.parametrize(
+    "example", re.findall(r"```console\n\$ reportgen (.*?)```", (ROOT / "docs/in-use.md").read_text("utf-8"), re.S)
+)
+def test_the_worked_example_prints_what_its_page_says(example, tmp_path):
+    line, *said = example.splitlines()
+    done = CliRunner().invoke(
+        app, [*shlex.split(line.replace("sample_data", str(ROOT / "sample_data"))), "-o", str(tmp_path / "r.json")]
+    )
+    assert done.exit_code == 0
+    assert [text for text in said if text not in " ".join(done.output.split())] == []

@@ -29,13 +29,13 @@ OTHER_PREVALENCES = (0.001, 0.01, 0.05, 0.2, 0.5)
 _PARTS = {EVALUATED: Scope(0), TRAIN: Scope(0, part="train"), VALIDATION: Scope(0, part="validation")}
 
 
-def restated(plan: Plan, sampled: Counts) -> Plan:
-    """The plan with weights that bring each part of the split to the stated mix, and keep its total."""
+def restated(plan: Plan, sampled: Counts, volume: float | None) -> Plan:
+    """The plan with weights that bring each part of the split to the mix in use, at the volume or else its total."""
     mix, weights = _full_mix(plan, _support(sampled.tallies[Scope(0)])), np.ones((VALIDATION + 1, plan.task.size))
     for part, scope in _PARTS.items():
         if scope in sampled.tallies:
             support = _support(sampled.tallies[scope])
-            weights[part] = np.where(support > 0, ratio(mix * support.sum(), support), 1)
+            weights[part] = np.where(support > 0, ratio(mix * (volume or support.sum()), support), 1)
     return replace(plan, use=replace(plan.use, class_weights=weights))
 
 

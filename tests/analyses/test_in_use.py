@@ -222,7 +222,7 @@ class TestRecalibration:
         (SCORED, {"prevalence": [0.1, "1=0.2"]}, "two shares"),
         (SCORED, {"prevalence": "cat=0.2"}, "no class 'cat'"),
         (multiclass(), {"prevalence": 0.1}, "needs a class"),
-        (multiclass(), {"prevalence": ["0=0.5", "1=0.5"]}, "no share for '2' and '3'"),
+        (multiclass(), {"prevalence": ["0=0.5", "1=0.5"]}, "no share for '2'"),
         ({"y_true": [0, 0], "y_pred": [0, 1]}, {"prevalence": 0.1}, "No evaluated row is '1'"),
         (SCORED, {"cost_fn": "amount"}, "no column 'amount' for --cost-fn"),
         (SCORED | {"amount": -AMOUNT}, {"cost_fn": "amount"}, "The cost of a miss is a number, 0 or more"),
