@@ -7,6 +7,7 @@ demo: setup
 	mkdir -p demo
 	$(BIN)/reportgen build sample_data/breast_cancer.csv --positive malignant --compare dummy \
 		--title "Breast cancer, support vector classifier" -o demo/breast_cancer.pdf -o demo/breast_cancer.html
+	$(BIN)/reportgen build sample_data/breast_cancer_models.parquet -o demo/leaderboard.pdf -o demo/leaderboard.html
 	$(BIN)/reportgen build sample_data/iris.csv --title "Iris, decision tree" \
 		--feature sepal_length --feature sepal_width --feature petal_length --feature petal_width \
 		-o demo/iris.pdf -o demo/iris.html

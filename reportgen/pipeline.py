@@ -12,15 +12,18 @@ import pyarrow as pa
 
 from reportgen.analyses.assessment import assess, describe_data, last_scan, measure_scopes
 from reportgen.analyses.comparison.models import among_rivals
+from reportgen.analyses.comparison.selection import select
 from reportgen.analyses.groups.listing import wanted_scopes
 from reportgen.analyses.groups.search import Aim, Pass, Search, search_groups, unfit_slices
 from reportgen.analyses.history import since
 from reportgen.analyses.influences import Spreads
 from reportgen.analyses.mix import restated, strata_scan
 from reportgen.analyses.performance import growth_to_halve
+from reportgen.analyses.thresholds.recommendation import with_advice
 from reportgen.analyses.unapplied import sizings
 from reportgen.archive.earlier import read_report
 from reportgen.background import in_background
+from reportgen.choosing import against_rivals, regressions, with_folds
 from reportgen.engines.local import LocalEngine, Progress
 from reportgen.errors import InputError, quote
 from reportgen.guidance.asked import check_purpose, purpose_of, with_prices
@@ -29,15 +32,19 @@ from reportgen.guidance.findings import find
 from reportgen.guidance.headlines import headlines
 from reportgen.guidance.lead import choose_lead, intended_lead
 from reportgen.guidance.requirements import check_rules, judge
-from reportgen.guidance.rules import parse_rule, required_metrics, sliced_by, with_slice
+from reportgen.guidance.rules import Rule, parse_rule, required_metrics, sliced_by, with_gap_columns, with_slice
 from reportgen.load.engine import Engine, Partial
 from reportgen.load.formats import open_source
+from reportgen.load.inputs import Inputs
+from reportgen.load.lineup import of_files, of_long_file
 from reportgen.load.plan.plan import Plan
-from reportgen.load.settle import check_ids, settle
+from reportgen.load.settle import Settled, check_ids, settle
 from reportgen.metrics.measurement import offered
 from reportgen.metrics.probability.ece import ECE_EDGES
 from reportgen.options import Options
+from reportgen.options.addresses import Files
 from reportgen.passes import completed_models, count_as_sampled, with_unmatched
+from reportgen.purpose import Purpose
 from reportgen.result import Data, Provenance, Result
 from reportgen.rows import Batch
 from reportgen.tally.counts import Counts, groups_scan, main_scan, shared_rows_scan
@@ -47,22 +54,15 @@ from reportgen.version import __version__
 
 
 def run(source: Any, options: Options, progress: Progress | None = None) -> Result:
-    purpose, rules = purpose_of(options), [parse_rule(text, options) for text in options.require]
-    purpose = replace(purpose, required=required_metrics(rules))
+    rules = [parse_rule(text, options, several=isinstance(source, Files)) for text in options.require]
+    purpose = replace(purpose_of(options), required=required_metrics(rules))
     earlier, created = [read_report(path) for path in options.previous], _now()
 
     with ExitStack() as cleanup:
-        engine, others, truth_file = _open(source, options, cleanup, progress)
+        inputs = _lined_up(_open(source, with_gap_columns(options, rules), cleanup, progress), rules, purpose)
+        engine, settled, rules = _settle(inputs, rules)
         digest = in_background(engine.sha256)
-        rules = [with_slice(rule, _columns(engine, truth_file)) for rule in rules]
-        settled = settle(engine, others, options, truth_file, ruled=sliced_by(rules))
-        check_purpose(settled.plan, options)
-        check_rules(rules, settled)
-        rare = rare_scores_scan(settled)
-        scopes = plan_scopes(settled, ECE_EDGES, rare.on(engine).by_model if rare else ())
-        if sampled := count_as_sampled(engine, scopes):
-            scopes = replace(scopes, plan=restated(scopes.plan, sampled, purpose.volume))
-            settled = replace(settled, plan=replace(settled.plan, use=scopes.plan.use))
+        settled, scopes, sampled = _scopes(engine, settled, purpose)
         plan, purpose = settled.plan, with_prices(purpose, settled.plan)
         counts = _count(engine, scopes, options.examples)
         data = describe_data(engine.name, settled, counts, check_ids(engine, settled))
@@ -81,12 +81,17 @@ def run(source: Any, options: Options, progress: Progress | None = None) -> Resu
         scan = last_scan(scopes, counts, measured)
         found = assess(settled, counts, measured, scan.on(engine) if scan else Spreads({}, {}), searches, aim.lead)
         models = completed_models(engine, scopes, found, sampled, searches[0].unfit, purpose)
+        models = with_folds(engine, scopes, models, purpose)
+        rivalry = against_rivals(
+            partial(_passes, engine), scopes, found, searches[0].unfit, inputs.ranked_by or aim.lead
+        )
         sized = {one: groups_scan(one.scopes).on(engine).finish() for one in sizings(scopes, data.reading)}
         stated = replace(options, metric=purpose.metric).stated()
         provenance = Provenance(digest.result(), __version__, created, stated)
 
     model, scores = found.models[0], found.first.tally.followed_table
-    lead = choose_lead(data, model.metrics, purpose, model.threshold is not None and options.threshold is None)
+    chosen = options.threshold is not None or model.has_own_threshold
+    lead = choose_lead(data, model.metrics, purpose, model.threshold is not None and not chosen)
     result = Result(
         purpose=purpose,
         data=replace(_without_unfit(data, plan, searches[0].unfit), clusters=found.clusters),
@@ -94,18 +99,61 @@ def run(source: Any, options: Options, progress: Progress | None = None) -> Resu
         evidence=found.evidence,
         lead=replace(lead, growth=growth_to_halve(found.first, lead.metric)),
         provenance=provenance,
-        comparisons=among_rivals(found.comparisons, lead, purpose.level),
+        comparisons=among_rivals(rivalry.comparisons, lead, purpose.level),
         disparities=found.disparities,
         timeline=found.timeline,
         training=found.training,
         examples=counts.errors.examples(data.classes) if counts.errors else (),
         unapplied=tuple(one.outcome(its, purpose, lead.metric) for one, its in sized.items()),
         slices_tested=searches[0].slices.tested,
+        selection=rivalry.selection and replace(rivalry.selection, is_open=inputs.is_open),
+        protected=found.protected,
     )
     result = replace(result, previous=tuple(since(one, result, scores) for one in earlier))
+    result = replace(result, regressions=regressions(result, rivalry))
     result = replace(result, findings=find(result), requirements=tuple(judge(rule, result) for rule in rules))
     result = replace(result, headlines=headlines(result))
     return replace(result, checks=checks(result))
+
+
+def _settle(inputs: Inputs, rules: list[Rule]) -> tuple[Engine, Settled, list[Rule]]:
+    engine, others, truth_file, options = inputs.fresh()
+    rules = [with_slice(rule, engine.columns + (truth_file.columns if truth_file else [])) for rule in rules]
+    settled = inputs.accounted(settle(engine, others, options, truth_file, ruled=sliced_by(rules)))
+    check_purpose(settled.plan, options)
+    check_rules(rules, settled)
+    return engine, settled, rules
+
+
+def _scopes(engine: Engine, settled: Settled, purpose: Purpose) -> tuple[Settled, Scopes, Counts | None]:
+    """With any stated mix applied, and then also the counts as sampled."""
+    rare = rare_scores_scan(settled)
+    scopes = plan_scopes(settled, ECE_EDGES, rare.on(engine).by_model if rare else ())
+    if sampled := count_as_sampled(engine, scopes):
+        scopes = replace(scopes, plan=restated(scopes.plan, sampled, purpose.volume))
+        settled = replace(settled, plan=replace(settled.plan, use=scopes.plan.use))
+    return settled, scopes, sampled
+
+
+def _lined_up(inputs: Inputs, rules: list[Rule], purpose: Purpose) -> Inputs:
+    """Models on an equal footing are ranked first, since the report is about the best."""
+    if inputs.lineup is None or len(inputs.lineup.entrants) < 2:
+        return inputs
+    try:
+        engine, settled, _ = _settle(inputs, rules)
+        settled, scopes, _ = _scopes(engine, settled, purpose)
+        scopes, purpose = scopes.only(one for one in scopes.wanted if not one.where), with_prices(purpose, settled.plan)
+        counts = groups_scan(scopes).on(engine).finish()
+    except InputError:
+        if not inputs.lineup.discovered:
+            raise
+        return inputs.pooled()
+    data = describe_data(engine.name, settled, counts, None)
+    lead = intended_lead(data, offered(counts.tallies[Scope(0)], purpose), purpose).metric
+    measured = measure_scopes(scopes, counts, purpose)
+    advised = [with_advice(measured[Scope(model)]) for model in range(len(settled.plan.models))]
+    contest = select(partial(_passes, engine), scopes.plan, advised, lead)
+    return inputs.ranked(contest.selection) if contest else inputs
 
 
 def _count(engine: Engine, scopes: Scopes, examples: int) -> Counts:
@@ -140,10 +188,12 @@ def _with_found_groups(engine: Engine, scopes: Scopes, counts: Counts, searches:
 
 def inspect(source: Any, options: Options, progress: Progress | None = None) -> tuple[Data, float | None]:
     """How the input would be read, and at what threshold."""
+    rules = [parse_rule(text, options, several=isinstance(source, Files)) for text in options.require]
     with ExitStack() as cleanup:
-        engine, others, truth_file = _open(source, options, cleanup, progress)
-        rules = [with_slice(parse_rule(text, options), _columns(engine, truth_file)) for text in options.require]
-        settled = settle(engine, others, options, truth_file, ruled=sliced_by(rules))
+        inputs = _lined_up(
+            _open(source, with_gap_columns(options, rules), cleanup, progress), rules, purpose_of(options)
+        )
+        engine, settled, _ = _settle(inputs, rules)
         plan = settled.plan
         counts = _count(engine, plan_scopes(settled, ECE_EDGES).without_groups(), 0)
         data = describe_data(engine.name, settled, counts, check_ids(engine, settled))
@@ -151,11 +201,7 @@ def inspect(source: Any, options: Options, progress: Progress | None = None) -> 
     return _without_unfit(data, plan, unfit), plan.models[0].threshold
 
 
-def _open(
-    source: Any, options: Options, cleanup: ExitStack, progress: Progress | None
-) -> tuple[Engine, list[Engine], Engine | None]:
-    """The input, the files to compare it with, and that of the truth."""
-
+def _open(source: Any, options: Options, cleanup: ExitStack, progress: Progress | None) -> Inputs:
     def open_engine(data: Any) -> Engine:
         if options.engine == "spark" or hasattr(source, "mapInArrow"):
             from reportgen.engines.spark import open_spark
@@ -163,12 +209,10 @@ def _open(
             return open_spark(data, cleanup)
         return LocalEngine(open_source(data, options, cleanup), progress)
 
-    engine, others = open_engine(source), [open_engine(path) for path in options.compare_file]
-    return engine, others, open_engine(options.truth_file) if options.truth_file else None
-
-
-def _columns(engine: Engine, truth_file: Engine | None) -> list[str]:
-    return engine.columns + (truth_file.columns if truth_file else [])
+    engines = [open_engine(data) for data in (source if isinstance(source, Files) else [source])]
+    others = [open_engine(path) for path in options.compare_file]
+    lineup = of_files(source, engines, options) if isinstance(source, Files) else of_long_file(engines[0], options)
+    return Inputs(engines[0], others, open_engine(options.truth_file) if options.truth_file else None, options, lineup)
 
 
 def _now() -> str:

@@ -1,6 +1,6 @@
 """Write the sample files again. Usage: python sample_data/make_samples.py
 
-Three come from real models on the data that scikit-learn bundles. The purchases and frauds are synthetic.
+Most come from real models on the data that scikit-learn bundles. The purchases and frauds are synthetic.
 """
 
 from pathlib import Path
@@ -9,8 +9,11 @@ import numpy as np
 import pandas as pd
 from sklearn import datasets
 from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict, train_test_split
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -77,6 +80,27 @@ def purchases(rows: int = 30_000) -> pd.DataFrame:
     )
 
 
+def leaderboard() -> pd.DataFrame:
+    """Five classifiers of the breast cancer data, out of fold, one under the other."""
+    data = datasets.load_breast_cancer()
+    folds, parts = StratifiedKFold(5, shuffle=True, random_state=0), []
+    fold = np.zeros(len(data.target), int)
+    for number, (_, held_out) in enumerate(folds.split(data.data, data.target), 1):
+        fold[held_out] = number
+    models = {
+        "logistic": make_pipeline(StandardScaler(), LogisticRegression()),
+        "forest": RandomForestClassifier(random_state=0),
+        "neighbours": make_pipeline(StandardScaler(), KNeighborsClassifier(15)),
+        "naive Bayes": GaussianNB(),
+        "tree": DecisionTreeClassifier(max_depth=3, random_state=0),
+    }
+    for name, model in models.items():
+        scores = cross_val_predict(model, data.data, data.target, cv=folds, method="predict_proba")[:, 0]
+        rows = {"id": np.arange(len(fold)), "fold": fold, "y_true": data.target_names[data.target]}
+        parts.append(pd.DataFrame({"model": name, **rows, "p_malignant": scores}))
+    return pd.concat(parts, ignore_index=True)
+
+
 def fraud(each: int = 1500) -> pd.DataFrame:
     """As many frauds as honest payments in each part, scored by a model that is calibrated for that even mix."""
     random = np.random.default_rng(5)
@@ -88,6 +112,7 @@ def fraud(each: int = 1500) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
+    leaderboard().to_parquet(HERE / "breast_cancer_models.parquet", index=False, compression="zstd")
     fraud().to_parquet(HERE / "fraud_synthetic.parquet", index=False)
     iris().to_csv(HERE / "iris.csv", index=False)
     breast_cancer().to_csv(HERE / "breast_cancer.csv", index=False)

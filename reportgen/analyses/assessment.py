@@ -12,6 +12,7 @@ from reportgen.analyses.groups.slices import disparities, review_groups
 from reportgen.analyses.in_use import with_use
 from reportgen.analyses.influences import Spreads, inflations, influence_scan
 from reportgen.analyses.performance import model_result
+from reportgen.analyses.protected import protected_gaps
 from reportgen.analyses.thresholds.recommendation import Advised, with_advice
 from reportgen.analyses.training import training
 from reportgen.errors import InputError, quote
@@ -22,6 +23,7 @@ from reportgen.metrics.measurement import Measurement, Wanted, measure_tally
 from reportgen.metrics.uncertainty.clusters import Spread
 from reportgen.purpose import Purpose
 from reportgen.result import Clustering, Comparison, Data, Disparity, ModelResult, Timeline, Training
+from reportgen.result.choice import Protected
 from reportgen.result.evidence import Evidence, Features
 from reportgen.tally.counts import Counts
 from reportgen.tally.scopes import Scope, Scopes
@@ -36,6 +38,7 @@ class Assessment:
     timeline: Timeline | None
     training: Training | None
     clusters: Clustering | None
+    protected: tuple[Protected, ...]
     advised: list[Advised]
 
     @property
@@ -70,7 +73,7 @@ def describe_data(name: str, settled: Settled, counts: Counts, ids: IdCheck | No
 def measure_scopes(scopes: Scopes, counts: Counts, purpose: Purpose) -> dict[Scope, Measurement]:
     """Every tally, with its rows taken as independent."""
     plan, measured = scopes.plan, dict[Scope, Measurement]()
-    coverage = purpose.asks_for_coverage or counts.tallies[Scope(0)].unanswered is not None
+    coverage = purpose.asks_for_coverage or any(tally.unanswered for tally in counts.tallies.values())
     for scope, tally in sorted(counts.tallies.items(), key=lambda item: item[0].part != "validation"):
         whole, model = not scope.where and scope.part in ("evaluated", "shared"), scopes.answering(scope)
         looked_up = len(plan.models) > 1 or plan.use.class_weights is not None
@@ -129,10 +132,13 @@ def assess(
         models=tuple(models),
         evidence=evidence,
         comparisons=tuple(comparisons),
-        disparities=disparities(models[0].slices, [one.column for one in plan.slices if not one.discovered]),
+        disparities=disparities(
+            models[0].slices, [one.column for one in plan.slices if not (one.discovered or one.protected)]
+        ),
         timeline=groups[0].timeline,
         training=training(plan, trained, models[0]) if trained else None,
         clusters=_clustering(plan, spreads.of_rows(Scope(0)), whole[0].inflation.get(lead, 1.0)),
+        protected=protected_gaps(plan, measured),
         advised=advised,
     )
 

@@ -9,14 +9,16 @@ from scipy import special
 
 from reportgen.analyses.curves import shares_between
 from reportgen.archive.earlier import Earlier
-from reportgen.metrics.catalogue import find_metric
+from reportgen.metrics.catalogue import Family, find_metric, metric
 from reportgen.metrics.uncertainty.unpaired import unpaired
 from reportgen.purpose import USUAL_LEVEL, Purpose
-from reportgen.result import Data, Previous, Result
+from reportgen.result import Data, Difference, Metrics, Previous, Result
+from reportgen.result.choice import GroupChange
 from reportgen.tally.score_tables import ScoreTable
 
 LARGEST_PSI = 0.1
 CLEARLY = 0.99
+_EITHER_WAY_ROUND = ("accuracy", "balanced_accuracy", "mcc", "kappa", "roc_auc", "gini", "ks", "brier", "log_loss")
 
 
 def psi(before: Sequence[float], now: Sequence[float], sizes: tuple[float, float]) -> tuple[float, bool]:
@@ -47,11 +49,15 @@ def since(earlier: Earlier, result: Result, table: ScoreTable | None) -> Previou
         "split": bool(data.excluded.get("train")) and not earlier.training_rows and earlier.rows == data.read,
     }
     level = earlier.options.get("ci_level", USUAL_LEVEL)
-    changes = {
-        key: unpaired(key, model.metrics[key], before, purpose.level, level)
-        for key, before in earlier.metrics.items()
-        if key in model.metrics and find_metric(key)
-    }
+
+    def changed(now: Metrics, then: Metrics) -> dict[str, Difference]:
+        return {
+            key: unpaired(key, now[key], then[key], purpose.level, level)
+            for key in then
+            if key in now and find_metric(key)
+        }
+
+    changes = changed(model.metrics, earlier.metrics)
     if any(
         checks[name] for name in ("weights", "positive", "split", "answers")
     ):  # The figures answer different questions.
@@ -79,7 +85,24 @@ def since(earlier: Earlier, result: Result, table: ScoreTable | None) -> Previou
         class_psi=shifts["classes"][0],
         score_psi=shifts["scores"][0] if "scores" in shifts else None,
         shifted=tuple(name for name, (_, clear) in shifts.items() if clear),
+        slices=tuple(
+            GroupChange(one.name, one.where, one.rows, changed(one.metrics, earlier.slices[one.name]), one.judged)
+            for one in model.slices
+            if one.name in earlier.slices
+        ),
+        per_class=tuple(
+            GroupChange(one.label, {}, one.cases, changed(one.metrics, earlier.per_class[one.label]), one.judged)
+            for one in model.per_class
+            if one.label in earlier.per_class
+        ),
     )
+
+
+def means_the_same(previous: Previous, key: str, of_a_class: bool = False) -> bool:
+    """Whether the two reports' figures for this metric can be set against each other."""
+    if "threshold" in previous.differs and metric(key).family is Family.DECISIONS:
+        return False
+    return "positive" not in previous.differs or of_a_class or key in _EITHER_WAY_ROUND
 
 
 def _is_weighed_otherwise(earlier: Earlier, result: Result) -> bool:

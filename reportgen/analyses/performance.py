@@ -53,6 +53,7 @@ def model_result(model: Model, advised: Advised) -> ModelResult:
         by_scores=_by_scores(tally) if model.pred else None,
         gridded=tally.detail.grid is not None,
         recommended=recommended(advised),
+        has_own_threshold=model.has_own_threshold,
     )
 
 

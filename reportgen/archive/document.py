@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from reportgen.archive.figures import Json, metrics_json
+from reportgen.archive.choice import changes_json, protected_json, selection_json
+from reportgen.archive.figures import Json, difference_json, metrics_json
 from reportgen.archive.in_use import floor_json, use_json
 from reportgen.result import Difference, Group, ModelResult, Previous, Reading, Recommended, Result
 from reportgen.version import SCHEMA_VERSION
@@ -21,10 +22,6 @@ def _whole(amount: float) -> float:
 
 def _matrix(cells: list[list[float]] | None) -> list[list[float]] | None:
     return cells and [list(map(_whole, row)) for row in cells]
-
-
-def _difference(one: Difference) -> Json:
-    return {name: getattr(one, name) for name in ("value", "low", "high", "p_value", "verdict", "method")}
 
 
 def _group(group: Group) -> Json:
@@ -66,6 +63,7 @@ def _model(model: ModelResult) -> Json:
         "recommended": model.recommended and _recommended(model.recommended),
         "slices": list(map(_group, model.slices)),
         "periods": list(map(_group, model.periods)),
+        "folds": [{"name": one.name, "rows": one.rows, "metrics": metrics_json(one.metrics)} for one in model.folds],
         "exact": not model.gridded,
         "roc_auc_error_bound": model.error_bound,
     } | use_json(model.in_use)
@@ -133,10 +131,14 @@ def to_document(result: Result, words: Words) -> Json:
                 "fixed": None if one.fixed is None else _whole(one.fixed),
                 "broken": None if one.broken is None else _whole(one.broken),
                 "verdict": one.verdict,
-                "metrics": {key: _difference(difference) for key, difference in one.metrics.items()},
+                "metrics": {key: difference_json(difference) for key, difference in one.metrics.items()},
+                "slices": changes_json(one.slices),
+                "per_class": changes_json(one.per_class),
             }
             for one in result.comparisons
         ],
+        "selection": result.selection and selection_json(result.selection),
+        "protected": list(map(protected_json, result.protected)),
         "previous": list(map(_previous, result.previous)),
         "findings": [
             {"code": finding.code, "severity": finding.severity, "message": message}
@@ -186,9 +188,12 @@ def _ever_shorter(document: Json) -> Iterator[Json]:
     yield document
     document = document | {"abridged": True}
     first, *others = document["models"]
-    others = [model | {"per_class": [], "slices": [], "periods": [], "confusion": None} for model in others]
+    others = [
+        model | {"per_class": [], "slices": [], "periods": [], "folds": [], "confusion": None} for model in others
+    ]
+    document["comparisons"] = [one | {"slices": [], "per_class": []} for one in document["comparisons"]]
     flagged = [group for group in first["slices"] if group["flagged"]][:MOST_EMBEDDED_SLICES]
-    cuts: tuple[Json, ...] = ({}, {"slices": flagged}, {"periods": []}, {"per_class": []}, {"slices": []})
+    cuts: tuple[Json, ...] = ({}, {"slices": flagged}, {"periods": [], "folds": []}, {"per_class": []}, {"slices": []})
     for cut in cuts:
         first = first | cut
         yield document | {"models": [first, *others]}
@@ -199,6 +204,7 @@ def _ever_shorter(document: Json) -> Iterator[Json]:
         "columns": {},
         "discovered": [],
         "comparisons": [],
+        "protected": [],
         "previous": [],
         "requirements": [one | {"skipped": []} for one in document["requirements"]],
         "distribution": held | {"class_shares": [float(f"{share:.6g}") for share in held["class_shares"]]},

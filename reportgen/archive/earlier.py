@@ -34,6 +34,8 @@ class Earlier:
     sha256: str | None
     training_rows: int
     """Those that were set aside."""
+    slices: dict[str, Metrics]
+    per_class: dict[str, Metrics]
 
 
 def read_report(path: Path) -> Earlier:
@@ -86,6 +88,13 @@ def _number(value: Any) -> float | None:
     return value
 
 
+def _metrics(holder: dict[str, Any]) -> Metrics:
+    return {
+        key: Estimate(_number(one["value"]), _number(one["low"]), _number(one["high"]))
+        for key, one in holder["metrics"].items()
+    }
+
+
 def _from_version_1(name: str, document: dict[str, Any]) -> Earlier:
     model, provenance, held = document["models"][0], document["provenance"], document["distribution"]
     quantiles = held["score_quantiles"]
@@ -104,12 +113,11 @@ def _from_version_1(name: str, document: dict[str, Any]) -> Earlier:
         shares=list(map(float, held["class_shares"])),
         positive=document["positive"],
         threshold=_number(model["threshold"]),
-        metrics={
-            key: Estimate(_number(one["value"]), _number(one["low"]), _number(one["high"]))
-            for key, one in model["metrics"].items()
-        },
+        metrics=_metrics(model),
         score_quantiles=(edges, shares) if quantiles else None,
         options=options,
         sha256=provenance["sha256"],
         training_rows=int(document["rows"]["excluded"].get("train", 0)),
+        slices={one["name"]: _metrics(one) for one in model["slices"]},
+        per_class={one["class"]: _metrics(one) for one in model["per_class"]},
     )

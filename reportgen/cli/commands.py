@@ -19,13 +19,15 @@ import typer
 from reportgen.cli.progress import progress_bar
 from reportgen.errors import InputError, ReportgenError, printable
 from reportgen.options import SPECS, flag, resolve_options
+from reportgen.options.addresses import Files
 from reportgen.options.config import CONFIG_NAME, PROJECT_NAME
 from reportgen.plots.painter import painter_process
 from reportgen.version import __version__
 
 PASSED, RULE_FAILED, BAD_INPUT, OTHER_FAILURE = range(4)
 STANDARD_OUTPUT = Path("-")
-Input = Annotated[str, typer.Argument(metavar="INPUT", help="A file or Parquet folder of predictions, or - for CSV.")]
+_INPUT_HELP = "A file or Parquet folder of predictions, or - for CSV. Several are one model each."
+Input = Annotated[list[str], typer.Argument(metavar="INPUT...", help=_INPUT_HELP)]
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -61,12 +63,15 @@ def _parameter(name: str) -> inspect.Parameter:
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option])
 
 
-def _command(work: Callable[[str, dict[str, Any]], int]) -> Callable[[str, dict[str, Any]], int]:
+def _command(work: Callable[[str | Files, dict[str, Any]], int]) -> Callable[[str | Files, dict[str, Any]], int]:
     """Register a command that takes every option, and turn its errors into messages and exit codes."""
 
-    def command(source: str, **given: Any) -> None:
+    def command(source: list[str], **given: Any) -> None:
         try:
-            code = work(source, {name: value for name, value in given.items() if value not in ([], ())})
+            code = work(
+                Files(source) if source[1:] else source[0],
+                {name: value for name, value in given.items() if value not in ([], ())},
+            )
         except ReportgenError as error:
             _say(f"Error: {error}")
             code = BAD_INPUT if isinstance(error, InputError) else OTHER_FAILURE
@@ -87,7 +92,7 @@ def _command(work: Callable[[str, dict[str, Any]], int]) -> Callable[[str, dict[
 
 
 @_command
-def _build(source: str, given: dict[str, Any]) -> int:
+def _build(source: str | Files, given: dict[str, Any]) -> int:
     """Write a report: report.html, unless -o says otherwise.
 
     Exits 0 when it is written, 1 when it is written and a --require rule fails, 2 on bad input, and 3 otherwise.
@@ -120,7 +125,7 @@ def _build(source: str, given: dict[str, Any]) -> int:
 
 
 @_command
-def _inspect(source: str, given: dict[str, Any]) -> int:
+def _inspect(source: str | Files, given: dict[str, Any]) -> int:
     """Show how the input would be read, without writing a report."""
     from reportgen import pipeline
     from reportgen.render.inspection import inspection
@@ -133,7 +138,7 @@ def _inspect(source: str, given: dict[str, Any]) -> int:
 
 
 @_command
-def _init(source: str, given: dict[str, Any]) -> int:
+def _init(source: str | Files, given: dict[str, Any]) -> int:
     """Write a commented reportgen.toml for the input.
 
     It holds the columns that were found and the options given here. --config names another file to write.

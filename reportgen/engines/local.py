@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.engines.reshaping import Derived, Narrowed, Widened, pivoted
+from reportgen.arrays import Array
+from reportgen.engines.reshaping import Derived, Filtered, Narrowed, Widened, pivoted
 from reportgen.errors import InputError, quote
 from reportgen.load.cells.values import column_of, identifiers
 from reportgen.load.engine import HEAD_ROWS, IdCheck, Partial, repeated_key
@@ -94,6 +95,10 @@ class LocalEngine:
 
     def drop(self, columns: Collection[str]) -> None:
         self._read_from(Narrowed(self._source, columns))
+
+    def keep(self, column: str, wanted: Callable[[pa.Table], Array]) -> None:
+        self._read_from(Filtered(self._source, column, wanted))
+        self._rows = None
 
     def join(self, other: Self, renamed: dict[str, str], keys: tuple[str, str] | None) -> int:
         theirs = other._collect(lambda table: table.select(list(renamed)), list(renamed))

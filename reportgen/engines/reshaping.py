@@ -1,10 +1,13 @@
 """The local engine's sources that are made from another: with more or fewer columns, or with a long table made wide."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.arrays import Array
 from reportgen.load.cells.values import column_of, identifiers
 from reportgen.load.source import BadValue, Chunk, Source
 
@@ -18,6 +21,23 @@ class Narrowed(Source):
 
     def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
         return self._source.chunks(columns)
+
+
+class Filtered(Source):
+    """A source with only some of its rows."""
+
+    def __init__(self, source: Source, column: str, wanted: Callable[[pa.Table], Array]) -> None:
+        self._source, self._column, self._wanted = source, column, wanted
+        self.name, self.columns, self.kept_bytes = source.name, source.columns, source.kept_bytes
+
+    def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
+        for chunk in self._source.chunks(list(dict.fromkeys([*columns, self._column]))):
+            places = np.flatnonzero(self._wanted(chunk.table))
+            yield Chunk(chunk.table.select(columns).take(places), partial(_place_among, chunk.locate, places))
+
+
+def _place_among(locate: Callable[[int], str], places: Array, row: int) -> str:
+    return locate(int(places[row]))
 
 
 class Widened(Source):

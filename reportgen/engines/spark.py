@@ -15,6 +15,7 @@ from typing import Any, Self
 
 import pyarrow as pa
 
+from reportgen.arrays import Array
 from reportgen.errors import InputError, ReportgenError, quote
 from reportgen.load.engine import HEAD_ROWS, Checked, IdCheck, Partial, repeated_key
 from reportgen.load.formats import FORMATS
@@ -128,6 +129,9 @@ class SparkEngine:
         kept = {f"c{at}": name for at, name in enumerate(self.columns) if name not in columns}
         self._frame = self._frame.select(*kept).toDF(*(f"c{at}" for at in range(len(kept))))
         self.columns = list(kept.values())
+
+    def keep(self, column: str, wanted: Callable[[pa.Table], Array]) -> None:
+        self._frame = self._frame.mapInArrow(partial(_keep_rows, wanted, self.columns), self._frame.schema)
 
     def join(self, other: Self, renamed: dict[str, str], keys: tuple[str, str] | None) -> int:
         if keys is None:
@@ -285,6 +289,13 @@ def _append_derived(
 ) -> Iterator[pa.RecordBatch]:
     for batch in batches:
         yield batch.append_column("derived", values_of(pa.Table.from_batches([batch]).rename_columns(names)))
+
+
+def _keep_rows(
+    wanted: Callable[[pa.Table], Array], names: list[str], batches: Iterable[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        yield batch.filter(wanted(pa.Table.from_batches([batch]).rename_columns(names)))
 
 
 def _mark_ids(

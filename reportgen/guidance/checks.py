@@ -54,13 +54,16 @@ def _comparison(result: Result) -> str | None:
 
 _CHECKS: dict[str, tuple[_Reason | None, tuple[str, ...]]] = {
     "beats_trivial": (_skill, ("scores_inverted", "no_better_than_trivial")),
-    "comparison": (_comparison, ("worse_than_other", "worse_than_previous", "previous_differs")),
+    "comparison": (
+        _comparison,
+        ("worse_than_other", "worse_than_previous", "slice_got_worse", "class_got_worse", "previous_differs"),
+    ),
     "classes": (_classes, ("weak_class", "class_never_predicted", "class_only_predicted", "averages_disagree")),
-    "slices": (_slices, ("weak_slice",)),
+    "slices": (_slices, ("weak_slice", "group_gap")),
     "time": (_time, ("changes_over_time",)),
     "calibration": (_calibration, ("miscalibrated",)),
     "enough_rows": (None, ("too_little_data", "intervals_approximate", "few_clusters")),
-    "independence": (_independence, ("rows_not_independent", "duplicate_ids")),
+    "independence": (_independence, ("rows_not_independent", "duplicate_ids", "repeats_unmatched")),
     "held_out": (_held_out, ("evaluated_on_training_rows", "train_test_gap")),
 }
 

@@ -25,6 +25,7 @@ WIDE = 0.1
 _LEAVE_THE_FIGURES = (
     *("weak_slice", "changes_over_time", "weak_class", "miscalibrated", "train_test_gap", "rows_not_independent"),
     *("intervals_approximate", "few_clusters", "averages_disagree", "threshold_costly", "previous_differs"),
+    *("slice_got_worse", "class_got_worse", "group_gap"),
 )
 """Warnings of two sentences, after which the verdict can still say how the model does overall."""
 

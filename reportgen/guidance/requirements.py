@@ -1,17 +1,20 @@
 """Checking the result against --require rules."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from reportgen.analyses.history import means_the_same
 from reportgen.errors import InputError, did_you_mean, listing, quote
 from reportgen.guidance.asked import check_task
 from reportgen.guidance.rules import ANY, Rule
 from reportgen.load.cells.values import spelling
+from reportgen.load.conventions import plain_name
 from reportgen.load.labels.spellings import ClassFinder
 from reportgen.load.plan import Plan
 from reportgen.load.settle import Settled
 from reportgen.metrics.catalogue import FEWEST_ROWS, Family, metric
-from reportgen.result import Difference, Estimate, Group, Requirement, Result
+from reportgen.result import Comparison, Difference, Estimate, Group, Requirement, Result
+from reportgen.result.choice import ProtectedGroup
 from reportgen.result.use import Answered
 
 _ROUNDING = 1e-12
@@ -40,6 +43,8 @@ def check_rules(rules: Sequence[Rule], settled: Settled) -> None:
         elif not rule.every and ClassFinder(plan.task.classes)(rule.label) is None:
             raise _unknown(rule, "class", rule.label, plan.task.classes)
         _check_slice(rule, plan)
+        if rule.against == "vs_compared" and len(plan.models) < 2:
+            raise InputError(f"{rule.option}: it needs another model, and there is only one.")
 
 
 def _check_slice(rule: Rule, plan: Plan) -> None:
@@ -65,10 +70,11 @@ def _is_in(rule: Rule, group: Group | Answered) -> bool:
 
 def _subjects(rule: Rule, result: Result) -> list[_Subject]:
     key, model = rule.metric, result.model
-    if rule.against == "vs_compared":
-        return [_Subject(None, result.comparisons[0].metrics.get(key))]
-    if rule.against and (previous := result.latest_previous):
-        return [_Subject(None, previous.changes.get(key))]
+    if rule.gap:
+        column = next(one for one in result.protected if plain_name(one.column) == plain_name(rule.gap))
+        return [_gap_subject(group, key) for group in column.groups]
+    if rule.against:
+        return _changes(rule, result)
     if rule.where:
         chosen = [group for group in model.slices if _is_in(rule, group)]
         listed = [
@@ -88,6 +94,31 @@ def _subjects(rule: Rule, result: Result) -> list[_Subject]:
     return [_Subject(None, model.metrics.get(key))]
 
 
+def _gap_subject(group: ProtectedGroup, key: str) -> _Subject:
+    if (gap := group.gaps.get(key)) is None:
+        return _Subject(group.name, None)
+    value, low, high = gap.difference.value, gap.difference.low, gap.difference.high
+    if value is None or low is None or high is None:
+        return _Subject(group.name, gap.difference, False)
+    return _Subject(group.name, Estimate(abs(value), max(low, -high, 0), max(-low, high)), gap.judged)
+
+
+def _changes(rule: Rule, result: Result) -> list[_Subject]:
+    """A class or a slice that the other side lacks cannot be judged."""
+    other = result.comparisons[0] if rule.against == "vs_compared" else result.latest_previous
+    assert other
+    if not rule.where and rule.label is None:
+        return [_Subject(None, (other.metrics if isinstance(other, Comparison) else other.changes).get(rule.metric))]
+    known = {one.name: one for one in (other.slices if rule.where else other.per_class)}
+    own = _subjects(replace(rule, against=None), result)
+    return [
+        _Subject(one.name, change.metrics.get(rule.metric), one.large_enough)
+        if (change := known.get(one.name or ""))
+        else _Subject(one.name, None, False)
+        for one in own
+    ]
+
+
 def _margin(rule: Rule, value: float | None) -> float:
     """How far a value is on the passing side."""
     if value is None:
@@ -100,6 +131,8 @@ def _holds(rule: Rule, value: float | None) -> bool:
 
 
 def _section(rule: Rule, result: Result) -> str:
+    if rule.gap or (rule.against and (rule.where or rule.label is not None)):
+        return "protected" if rule.gap else "regressions"
     if rule.against:
         return "history" if rule.against == "vs_previous" else "comparison"
     if rule.metric in ("coverage", "accuracy_overall", "coverage_at_accuracy"):
@@ -110,13 +143,16 @@ def _section(rule: Rule, result: Result) -> str:
 
 
 def judge(rule: Rule, result: Result) -> Requirement:
-    subjects = _subjects(rule, result)
-    judged = [subject for subject in subjects if subject.large_enough or not rule.every]
-    skipped = tuple(str(subject.name) for subject in subjects if rule.every and not subject.large_enough)
+    subjects, every, previous = _subjects(rule, result), rule.every or bool(rule.gap), result.latest_previous
+    judged = [subject for subject in subjects if subject.large_enough or not every]
+    skipped = tuple(str(subject.name) for subject in subjects if every and not subject.large_enough)
+    failed = Requirement(
+        rule.text, rule.metric, "fail", None, rule.operator, rule.limit, section=_section(rule, result)
+    )
+    if rule.against == "vs_previous" and previous and not means_the_same(previous, rule.metric, rule.label is not None):
+        return replace(failed, against=rule.against, reason="not_alike")
     if not judged:
-        return Requirement(
-            rule.text, rule.metric, "fail", None, rule.operator, rule.limit, None, skipped, reason="too_few"
-        )
+        return replace(failed, skipped=skipped, reason="too_few")
 
     def value_of(subject: _Subject, end: str = rule.end) -> float | None:
         return getattr(subject.figure, end, None)
@@ -134,12 +170,13 @@ def judge(rule: Rule, result: Result) -> Requirement:
         value=value_of(worst),
         operator=rule.operator,
         limit=rule.limit,
-        where=worst.name if rule.every else None,
+        where=worst.name if every else None,
         skipped=skipped,
         within_noise=within_noise,
         subject=worst.name,
         section=_section(rule, result),
         end=rule.end,
         against=rule.against,
+        gap=rule.gap,
         reason="not_available" if worst.figure is None else "undefined" if value_of(worst) is None else None,
     )

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from reportgen.analyses.protected import RATES as GAP_RATES
 from reportgen.errors import InputError, did_you_mean, quote
 from reportgen.guidance.asked import known_metric, purpose_of
 from reportgen.guidance.lead import BY_LIMIT
@@ -15,7 +16,8 @@ from reportgen.result.guidance import End
 
 ANY = "*"
 _RULE = re.compile(
-    r"\s*(?P<key>f\d+\.\d+\w*|[\w-]+)\s*(?:\[(?P<target>.+)\])?(?P<suffixes>(?:\.[a-z_]+)*)\s*(?P<operator>>=|<=|>|<|≥|≤)"
+    r"\s*(?P<key>f\d+\.\d+\w*|[\w-]+)(?P<gap>\.gap(?=\s*\[))?\s*(?:\[(?P<target>.+)\])?(?P<suffixes>(?:\.[a-z_]+)*)"
+    r"\s*(?P<operator>>=|<=|>|<|≥|≤)"
     r"\s*(?P<limit>[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,2})?)\s*(?P<percent>%?)\s*",
     re.I,
 )
@@ -41,13 +43,16 @@ class Rule:
     where: tuple[tuple[str, str], ...] = ()
     """Columns, each with a value or ANY."""
     every: bool = False
+    gap: str | None = None
+    """The protected column whose largest gap is tested."""
 
     @property
     def option(self) -> str:
         return f"--require {quote(self.text)}"
 
 
-def parse_rule(text: str, options: Options) -> Rule:
+def parse_rule(text: str, options: Options, several: bool = False) -> Rule:
+    """`several` says that there are several input files."""
     option = f"--require {quote(text)}"
     if not (match := _RULE.fullmatch(text)):
         raise InputError(
@@ -70,8 +75,9 @@ def parse_rule(text: str, options: Options) -> Rule:
         and not getattr(purpose_of(options), _BROUGHT_BY[record.key]),
         "it needs an earlier report. Add --previous": against == "vs_previous" and not options.previous,
         "it needs another model. Add --compare or --compare-file": against == "vs_compared"
-        and not (options.compare or options.compare_file),
-        "a difference is tested on all rows, not on a class or a slice": against and match["target"],
+        and not (options.compare or options.compare_file or options.model or several),
+        f".gap is for {', '.join(GAP_RATES)}, on its own": match["gap"] and (against or record.key not in GAP_RATES),
+        "flag_rate is tested only as flag_rate.gap[COLUMN]": record.key == "flag_rate" and not match["gap"],
         f"{record.key} has a noise level in place of an interval": not record.has_interval
         and (end != "value" or against == "vs_compared"),
         f"models are not compared on {record.key}": against == "vs_compared" and not sign(record.key),
@@ -80,8 +86,10 @@ def parse_rule(text: str, options: Options) -> Rule:
     if problem := next((problem for problem, applies in problems.items() if applies), None):
         raise InputError(f"{option}: {problem}.")
     operator = {"≥": ">=", "≤": "<="}.get(match["operator"], match["operator"])
+    if match["gap"]:
+        return Rule(text, record.key, operator, limit, end, gap=_unquoted(target))
     if "=" in target and not re.fullmatch(r"\"[^\"]*\"|'[^']*'", target):
-        return Rule(text, record.key, operator, limit, end, conditions=target)
+        return Rule(text, record.key, operator, limit, end, against, conditions=target)
     return Rule(text, record.key, operator, limit, end, against, _unquoted(target) or None, every=target == ANY)
 
 
@@ -121,4 +129,10 @@ def sliced_by(rules: Sequence[Rule]) -> dict[str, list[str]]:
 
 def required_metrics(rules: Sequence[Rule]) -> tuple[str, ...]:
     """A rule about one class tests another figure than the metric of that name."""
-    return tuple(dict.fromkeys(rule.metric if rule.label is None else f"{rule.metric}[]" for rule in rules))
+    keys = (rule.metric if rule.label is None else f"{rule.metric}[]" for rule in rules if not rule.gap)
+    return tuple(dict.fromkeys(keys))
+
+
+def with_gap_columns(options: Options, rules: Sequence[Rule]) -> Options:
+    """A rule on a column's gaps says that it is protected."""
+    return replace(options, protected=(*options.protected, *(rule.gap for rule in rules if rule.gap)))

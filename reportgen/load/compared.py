@@ -12,6 +12,7 @@ from reportgen.errors import InputError, listing, quote
 from reportgen.load.assembly import Key, assemble
 from reportgen.load.cells.numbers import numbers
 from reportgen.load.cells.values import NUMBER
+from reportgen.load.columns.groups import cluster_ask
 from reportgen.load.columns.layout import Layout, settle_layout, wrapped_scores
 from reportgen.load.columns.roles import Role, holds_scores, named_scores, with_real_names
 from reportgen.load.columns.score_columns import Binding, bind_lone, score_kind
@@ -166,7 +167,9 @@ def model_in_file(
 
     counts = [options.count] if options.count and options.count in other.columns else []
     renamed = {column: f"{column} ({name})" for column in (truth.column, *model.columns, *counts)}
-    spare = engine.join(other, renamed, (options.id, file.id) if options.id and file.id else None)
+    # A repeated cross-validation has each id several times, and its rows are matched by their order.
+    keys = (options.id, file.id) if options.id and file.id and not (options.fold and _repeats(file)) else None
+    spare = engine.join(other, renamed, keys)
     for count in counts:
         engine.fold(partial(_check_counts, count, renamed[count], name), [count, renamed[count]], "Checking")
     joined = replace(
@@ -177,6 +180,11 @@ def model_in_file(
         changes=tuple(replace(change, column=f"{change.column} ({name})") for change in model.changes),
     )
     return model, joined, spare
+
+
+def _repeats(file: OtherFile) -> bool:
+    found = file.survey[cluster_ask(file.id or "")].repeats
+    return found is not None and found.repeated_share > 0.5
 
 
 def _threshold_beside(first: Layout, other: Layout, stated: float | None) -> float | None:

@@ -6,6 +6,7 @@ from typing import Generic, Protocol, Self, TypeVar
 
 import pyarrow as pa
 
+from reportgen.arrays import Array
 from reportgen.errors import InputError, quote
 
 HEAD_ROWS = 1000
@@ -48,6 +49,9 @@ class Engine(Protocol):
 
     def drop(self, columns: Collection[str]) -> None:
         """Never read these columns again, nor list them."""
+
+    def keep(self, column: str, wanted: Callable[[pa.Table], Array]) -> None:
+        """Leave only the rows that this marks, from their values in one column."""
 
     def join(self, other: Self, renamed: dict[str, str], keys: tuple[str, str] | None) -> int:
         """Add the other's columns under new names, matched on keys or else by position. Returns its unmatched rows."""

@@ -14,8 +14,9 @@ from reportgen.errors import InputError, listing, quote
 from reportgen.load.account import with_handling
 from reportgen.load.assembly import assemble, read_key
 from reportgen.load.cells.values import column_of, identifiers
+from reportgen.load.choosing import as_protected, protected_columns, with_own_thresholds
 from reportgen.load.columns import probes
-from reportgen.load.columns.groups import settle_clusters, settle_slice
+from reportgen.load.columns.groups import settle_clusters, settle_folds, settle_slice
 from reportgen.load.columns.layout import Layout, settle_layout
 from reportgen.load.columns.periods import settle_periods
 from reportgen.load.columns.roles import Role, drop_ignored, with_real_names
@@ -58,8 +59,9 @@ def settle(
     """`ruled` are the columns that rules slice by, with the values that they name."""
     if not engine.columns:
         raise InputError(f"{engine.name} has no columns and no rows.")
-    drop_ignored(engine, other_files, truth_file, options, ruled)
-    asked, options = options, replace(options, slice=(*options.slice, *ruled))
+    protected = protected_columns([engine, truth_file] if truth_file else [engine], options)
+    drop_ignored(engine, other_files, truth_file, options, [*ruled, *protected])
+    asked, options = options, replace(options, slice=(*options.slice, *ruled, *protected))
     key = read_key(truth_file, engine, options) if truth_file else None
     assembly = assemble(engine, key, options)
     options = with_real_names(engine, assembly.options)
@@ -77,11 +79,15 @@ def settle(
     groupings = [
         replace(settle_slice(survey, name, ruled.get(name, ())), in_a_rule=name in ruled) for name in options.slice
     ]
+    groupings = [as_protected(one, protected[one.column]) if one.column in protected else one for one in groupings]
+    folds = settle_folds(survey, options.fold) if options.fold else found.roles.folds
     if options.time:
         groupings.append(settle_periods(survey, options.time, options.date_format, layout.split, options.count))
     clusters = found.roles.clusters
     if options.cluster:
         clusters = settle_clusters(survey, options.cluster, bool(options.count))
+    elif folds and options.id and not clusters and (clusters := settle_clusters(survey, options.id, counted=False)):
+        options = replace(options, cluster=options.id)  # Repeats of a row are not new rows.
     for column in options.feature:
         if not survey.numbers(column).is_numeric or survey.numbers(column).width:
             raise InputError(f"{engine.name}, column {quote(column)} holds no numbers, which --feature needs.")
@@ -95,6 +101,9 @@ def settle(
         models.append(joined)
         samples.append(_score_sample(file.survey, alone))
     reading = with_handling(reading, survey, layout, models, assembly, asked)
+    own = engine.name if other_files or len(first.columns) > 2 else first.columns[-1]
+    models[0] = replace(first, label=options.name or own)
+    models = with_own_thresholds(models, layout.task, options)
     plan = Plan(
         layout.task,
         layout.truth.coded(layout.task.classes),
@@ -108,6 +117,7 @@ def settle(
         options.id,
         options.feature,
         settle_use(layout, first, options),
+        folds,
     )
     labels = survey.labels(plan.truth.column).labels or Counter[str]()
     rarest = min(labels[text] for text in layout.truth.classes if text in labels) / survey.rows
@@ -169,6 +179,7 @@ def _named(options: Options) -> Iterator[Choice]:
         "split",
         "cluster",
         "feature",
+        "fold",
         "cost_fp",
         "cost_fn",
     ):

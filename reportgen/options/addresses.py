@@ -19,3 +19,7 @@ def without_secrets(text: str) -> str:
 
 def last_step(address: str) -> str:
     return without_secrets(address).rstrip("/").rpartition("/")[2]
+
+
+class Files(tuple[str, ...]):
+    """Several inputs, each of one model."""

@@ -1,6 +1,7 @@
 """Keywords and TOML values to the types that Options holds."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from numbers import Integral, Real
@@ -16,6 +17,7 @@ _NUMBER_OR_TEXT = {
     "WORD": "a label",
     "X/COL": "a number or a column's name",
     "[CLASS=]X": "a share",
+    "[NAME=]X": "a number",
 }
 
 
@@ -24,13 +26,32 @@ def checked(given: Mapping[str, Any]) -> dict[str, Any]:
     for name in given:
         if name not in SPECS:
             raise InputError(f"There is no option {quote(name)}.{did_you_mean(name, SPECS)}")
-    return {name: _convert(name, value) for name, value in given.items() if value is not None}
+    found = {name: _convert(name, value) for name, value in given.items() if value is not None}
+    return found | _thresholds(found["threshold"]) if "threshold" in found else found
+
+
+def _thresholds(texts: Iterable[str]) -> dict[str, Any]:
+    """The last one for all models, and those that name a model."""
+    shared, own = None, []
+    for text in texts:
+        name, named, number = text.rpartition("=")
+        try:
+            value = float(number)
+        except ValueError:
+            raise InputError(
+                f"--threshold takes a number, or NAME=number for one model, but got {quote(text)}."
+            ) from None
+        if named:
+            own.append(f"{name.strip()}={value!r}")
+        else:
+            shared = value
+    return {"threshold": shared, "own_thresholds": tuple(own)}
 
 
 def _convert(name: str, value: Any) -> Any:
     if not SPECS[name].many:
         return _convert_one(name, value)
-    if name in ("score", "label", "prevalence") and isinstance(value, Mapping):
+    if name in ("score", "label", "prevalence", "threshold", "protected") and isinstance(value, Mapping):
         value = [f"{label}={column}" for label, column in value.items()]
     if name == "classes" and isinstance(value, Mapping) and set(value) == set(range(len(value))):
         value = [value[place] for place in range(len(value))]
@@ -54,11 +75,13 @@ def _convert_one(name: str, value: Any) -> Any:
     if getattr(value, "shape", None) == ():
         value = value.item()
     if not isinstance(value, types) or (
-        isinstance(value, bool) and (spec.kind in (int, float) or "X" in spec.metavar.split("/"))
+        isinstance(value, bool) and (spec.kind in (int, float) or "X" in re.split(r"\W", spec.metavar))
     ):
         raise InputError(f"{flag(name)} takes {expected}, but got {quote(value)}.")
     if spec.choices and str(value).lower() not in spec.choices:
         raise InputError(f"{flag(name)} takes one of {listing(spec.choices)}, but got {quote(value)}.")
+    if spec.metavar == "[NAME=]X" and isinstance(value, Real):
+        return repr(float(value))
     if spec.metavar == "X/COL":
         with suppress(ValueError):
             return float(value)

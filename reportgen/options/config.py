@@ -57,7 +57,7 @@ def _read_config(path: Path, named: bool) -> dict[str, Any]:
         return value if str(value) == "-" or is_address(value) else path.parent / value
 
     for name, value in configured.items():
-        if SPECS[name].kind is Path:
+        if name in SPECS and SPECS[name].kind is Path:
             configured[name] = tuple(map(beside, value)) if SPECS[name].many else beside(value)
     return configured
 

@@ -40,7 +40,7 @@ class Keywords(TypedDict, total=False):
     missing: Several[Label]
     date_format: str | None
 
-    threshold: float | None
+    threshold: Several[float | str] | Mapping[str, float]
     beta: Several[float]
     goal: Goal | None
     metric: str | None
@@ -60,6 +60,9 @@ class Keywords(TypedDict, total=False):
 
     compare: Several[Column]
     compare_file: Several[File]
+    model: Column | None
+    fold: Column | None
+    protected: Several[Column] | Mapping[Any, Any]
     slice: Several[Column]
     time: Column | None
     split: Column | None

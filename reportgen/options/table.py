@@ -2,7 +2,7 @@
 
 import codecs
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -51,7 +51,9 @@ class Options:
     missing: tuple[str, ...] = _option("Reading", "WORD", "Another word for a missing value.", default=())
     date_format: str | None = _option("Reading", "FORMAT", "How dates are written, such as %d/%m/%Y.")
 
-    threshold: float | None = _option("Purpose", "X", "Scores from this value up count as positive.", float)
+    threshold: float | None = _option("Purpose", "[NAME=]X", "Scores from this value up count as positive.")
+    own_thresholds: tuple[str, ...] = ()
+    """The values of --threshold that name a model."""
     beta: tuple[float, ...] = _option("Purpose", "X", "Add an F-beta. Above 1 favours recall.", float, ())
     goal: Goal | None = _option("Purpose", "GOAL", "What matters most.", choices=get_args(Goal))
     metric: str | None = _option("Purpose", "KEY", "The metric to lead with.")
@@ -71,6 +73,9 @@ class Options:
 
     compare: tuple[str, ...] = _option("Review", "COL", "Another model's scores or labels.", default=())
     compare_file: tuple[Path | str, ...] = _option("Review", "FILE", "Another model's predictions.", Path, ())
+    model: str | None = _option("Review", "COL", "Tells apart the models of a long file.")
+    fold: str | None = _option("Review", "COL", "The folds or repeats of a cross-validation.")
+    protected: tuple[str, ...] = _option("Review", "COL[=GROUP]", "Test the gaps between these groups.", default=())
     slice: tuple[str, ...] = _option("Review", "COL", "Look for weak groups by this column.", default=())
     time: str | None = _option("Review", "COL", "Follow performance over these dates.")
     split: str | None = _option("Review", "COL", "Marks rows as train or test.")
@@ -116,18 +121,21 @@ class Options:
             return value.name if isinstance(value, Path) else value
 
         stated = {
-            option.name: plain(getattr(self, option.name), SPECS[option.name].kind)
+            option.name: plain(getattr(self, option.name), SPECS.get(option.name, SPECS["threshold"]).kind)
             for option in fields(self)
             if getattr(self, option.name) != option.default and option.name not in ("output", "quiet", "config")
         }
         return stated | ({"template_dir": "(folder)"} if self.template_dir else {})
 
 
-SPECS: dict[str, Spec] = {option.name: option.metadata["spec"] for option in fields(Options)}
+SPECS: dict[str, Spec] = {option.name: option.metadata["spec"] for option in fields(Options) if option.metadata}
+SPECS["threshold"] = replace(SPECS["threshold"], many=True)
 
 
 def flag(name: str) -> str:
-    return {"classes": "--class", "discover": "--no-discover"}.get(name, "--" + name.replace("_", "-"))
+    return {"classes": "--class", "own_thresholds": "--threshold", "discover": "--no-discover"}.get(
+        name, "--" + name.replace("_", "-")
+    )
 
 
 _CONTRADICTIONS = (
@@ -157,7 +165,7 @@ def _check_ranges(options: Options) -> None:
     }
     for name, (holds, expected) in ranges.items():
         given = getattr(options, name)
-        for value in given if SPECS[name].many else [given]:
+        for value in given if isinstance(given, tuple) else [given]:
             if isinstance(value, int | float) and not holds(value):
                 raise InputError(f"{flag(name)} takes {expected}, but got {value:g}.")
     for first, second, why in _CONTRADICTIONS:

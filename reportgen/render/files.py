@@ -10,6 +10,7 @@ from typing import Any
 
 from reportgen.errors import InputError, OutputError
 from reportgen.options import Options
+from reportgen.options.addresses import Files
 
 ENDINGS = (".pdf", ".html", ".htm", ".json", ".md")
 
@@ -17,7 +18,7 @@ ENDINGS = (".pdf", ".html", ".htm", ".json", ".md")
 def inputs_of(data: Any, options: Options) -> list[Path]:
     """What must never be overwritten. An earlier report may be, since it is read first."""
     paths = (
-        data,
+        *(data if isinstance(data, Files) else [data]),
         options.truth_file,
         *options.compare_file,
         options.costs,

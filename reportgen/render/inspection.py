@@ -87,6 +87,8 @@ def configuration(data: Data, options: Options, folder: Path) -> str:
     given = {
         name: relative(getattr(options, name)) for name in SPECS if getattr(options, name) != getattr(Options, name)
     }
+    if options.own_thresholds:
+        given["threshold"] = [*([] if options.threshold is None else [options.threshold]), *options.own_thresholds]
     values = {name: toml_value(value) for name, value in (fixing_options(data) | given).items()}
     specs = {name: spec for name, spec in SPECS.items() if name != "config"}
     context = data_context(data) | {"specs": specs, "values": values}

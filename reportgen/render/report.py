@@ -21,7 +21,7 @@ from reportgen.render.view import ROOMS, View
 from reportgen.result import Finding, Result
 
 FONTS = {400: "Inter-Regular.otf", 600: "Inter-SemiBold.otf"}
-FINDING_WORDS = ("findings", "reading", "use")
+FINDING_WORDS = ("findings", "reading", "use", "choice")
 LARGEST_PAGE = 1_490_000
 SMALLEST_EMBEDDED = 120_000
 """A page full of charts leaves less room for the JSON, but always enough for what --previous reads."""

@@ -26,6 +26,12 @@ def _has_answers(result: Result) -> bool:
     return bool(result.evidence.selective or (asked and "coverage" in result.model.metrics))
 
 
+def _has_changes(result: Result) -> bool:
+    return bool(
+        result.regressions or any(one.section == "regressions" and one.status == "fail" for one in result.requirements)
+    )
+
+
 def _has_ranking(result: Result) -> bool:
     return (0, 1) in result.evidence.curves if result.data.is_binary else bool(result.evidence.curves)
 
@@ -43,6 +49,9 @@ SECTIONS = (
     ),
     Section("calibration", "Calibration", lambda result: result.evidence.calibration),
     Section("comparison", "Comparison", lambda result: result.comparisons),
+    Section("regressions", "What got worse", _has_changes),
+    Section("folds", "Folds", lambda result: result.model.folds),
+    Section("protected", "Gaps", lambda result: result.protected),
     Section("slices", "Groups", lambda result: result.model.slices),
     Section("time", "Time", lambda result: result.model.periods),
     Section("training", "Training rows", lambda result: result.training or result.data.ids_in_training),

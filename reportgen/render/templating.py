@@ -26,6 +26,7 @@ from reportgen.result import Data
 _FILTERS = (
     *("number", "value", "interval", "like", "percent", "about", "plural", "in_every", "cut", "bound", "p_value"),
     *("plain", "markdown", "one_line", "shorten", "compact", "fewest_decimals", "unbroken_flags", "places_apart"),
+    "decimals",
 )
 _LIMITS = {
     "rows": catalogue.FEWEST_ROWS,

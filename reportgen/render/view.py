@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from reportgen.analyses.folds import FoldSpread, fold_spread
 from reportgen.load.formats.objects import IN_MEMORY
 from reportgen.metrics.catalogue import FEWEST_ROWS, Metric, catalogue, metric, sign
 from reportgen.plots.charts import crowd_the_corner
@@ -11,11 +12,13 @@ from reportgen.render.filters import Figure
 from reportgen.render.house_style import HouseStyle
 from reportgen.render.sections import CONTINUED, NOTES, SECTIONS, Section
 from reportgen.result import Check, ClassResult, Comparison, Finding, Group, Requirement, Result
+from reportgen.result.choice import Protected, ProtectedGroup, Regression
 
 LARGEST_GRID = 20
 MOST_CLASSES = 20
 WEAKEST_CLASSES = 15
 MOST_SLICES, MOST_QUIET_SLICES = 14, 4
+MOST_PROTECTED = 10
 TILES = 4
 ALIKE = 0.005
 LINES_OF_PAGE_ONE = {"a4": 17, "letter": 14}
@@ -86,6 +89,7 @@ def _is_news(group: Group) -> bool:
 class View:
     def __init__(self, result: Result, style: HouseStyle) -> None:
         self._result, self._style = result, style
+        self.verdict_warns = bool(result.worst and result.passed and not self.is_leaderboard)
         self.codes = {finding.code: finding for finding in result.findings}
         self.metrics: list[Metric] = [
             one for one in catalogue(result.data.task.kind, result.purpose.betas) if one.key in result.model.metrics
@@ -104,13 +108,17 @@ class View:
             implied = all(one in weak.facts["classes"] for one in finding.facts.get("classes", ()))
         if finding.code == "rows_excluded" and "unanswered_rows" in self.codes:
             implied = finding.facts["rows"] == result.data.unanswered and not result.data.reading.handling.truth_file
-        return finding.section == "lead" or bool(implied) or (finding is result.worst and result.passed)
+        return finding.section == "lead" or bool(implied) or (finding is result.worst and self.verdict_warns)
 
     def _is_shown(self, check: Check) -> bool:
         """Page one leaves out a check that does not arise for this input."""
         if check.name == "classes":
             return check.status == "found" or not self._result.data.is_binary
-        return check.name != "comparison" or check.status != "not_run"
+        return (
+            check.name != "comparison"
+            or check.status == "found"
+            or (check.status == "passed" and not self.is_leaderboard)
+        )
 
     @cached_property
     def _distinct_metrics(self) -> list[str]:
@@ -128,8 +136,8 @@ class View:
 
     @property
     def tiles(self) -> list[str]:
-        """The metrics of the headline figures. Another model takes the last place."""
-        return self._distinct_metrics[: TILES - bool(self._result.comparisons)]
+        """The metrics of the headline figures. Another model takes the last place, and a leaderboard all."""
+        return self._distinct_metrics[: 1 if self.is_leaderboard else TILES - bool(self._result.comparisons)]
 
     def further_metrics(self, rows: int) -> list[str]:
         """One alone makes no table."""
@@ -160,6 +168,7 @@ class View:
             - 7
             + 1.5 * (bool(result.requirements) + bool(self._style.logo) + result.lead.provisional)
             + 2 * bool(result.purpose.volume)
+            + (len(result.models) - 1) * self.is_leaderboard
             + bool(result.data.sampled_shares)
         )
 
@@ -218,6 +227,7 @@ class View:
         news = [one.section for one in self.failed] + [
             one.section for one in result.findings if one.code not in _NO_NEWS
         ]
+        news += ["comparison", "folds"] * self.is_leaderboard
         found = sorted((one for one in body if one.id in news), key=lambda one: news.index(one.id))
         overflows = len(self.findings) > room.findings or len(self.requirements) > room.requirements
         rest = [one for one in body if one not in found]
@@ -251,6 +261,46 @@ class View:
         chosen = sorted((one for one in slices if len(one.where) == 1 or _is_news(one)), key=order)
         asked = [one for one in chosen if not one.discovered or telling & one.where.keys()]
         return asked[:MOST_SLICES] or chosen[:MOST_QUIET_SLICES]
+
+    @property
+    def is_leaderboard(self) -> bool:
+        return bool(self._result.selection and self._result.selection.is_open)
+
+    @cached_property
+    def changes(self) -> list[Regression]:
+        """What got worse, and the classes and slices that failed a rule on their change."""
+        result, found = self._result, list(self._result.regressions[:MOST_SLICES])
+        for rule in self.failed:
+            other = result.comparisons[0] if rule.against == "vs_compared" else result.latest_previous
+            name = other.against if isinstance(other, Comparison) else other.name if other else ""
+            for change in (*other.slices, *other.per_class) if other and rule.against else ():
+                if change.name == rule.subject and rule.metric in change.metrics:
+                    one = Regression(change, rule.metric, name, rule.against == "vs_previous")
+                    found += [one] * (one not in found)
+        return found
+
+    @property
+    def fold_metric(self) -> str:
+        lead, known = self._result.lead, self._result.model.folds[0].metrics
+        return next(key for key in (lead.metric, *lead.companions, *known) if key in known)
+
+    @cached_property
+    def fold_spreads(self) -> list[FoldSpread | None]:
+        return [fold_spread(model, self.fold_metric) for model in self._result.models]
+
+    def protected_groups(self, column: Protected) -> list[ProtectedGroup]:
+        """Those with a clear gap first, and then the largest."""
+        ordered = sorted(column.groups, key=lambda one: (not any(gap.clear for gap in one.gaps.values()), -one.rows))
+        return ordered[:MOST_PROTECTED]
+
+    @property
+    def judges_a_gap(self) -> bool:
+        return any(gap.judged for one in self._result.protected for group in one.groups for gap in group.gaps.values())
+
+    def gap_scale(self, column: Protected) -> Scale:
+        gaps = (gap for group in column.groups for key, gap in group.gaps.items() if key != "observed_expected")
+        around = Scale.around((gap.difference for gap in gaps if gap.judged), -0.1, 0.1)
+        return Scale(-max(-around.low, around.high), max(-around.low, around.high))
 
     def compared_metrics(self, differences: dict[str, object], most: int) -> list[str]:
         lead = self._result.lead

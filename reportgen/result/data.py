@@ -17,7 +17,7 @@ class Choice:
     labels: tuple[str, ...] = ()
 
 
-DiscoveredRole = Literal["slice", "time", "split", "cluster", "id"]
+DiscoveredRole = Literal["slice", "time", "split", "cluster", "id", "model", "fold"]
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,8 @@ class Reading:
     differing_by_case: tuple[str, ...]
     inferred: dict[str, str]
     discovered: tuple[Discovered, ...] = ()
+    pooled_models: str | None = None
+    """A column that seems to tell models apart, though their rows do not match."""
     handling: Handling = field(default_factory=Handling, kw_only=True)
 
     def choice(self, role: str) -> Choice | None:

@@ -51,11 +51,13 @@ class Requirement:
     within_noise: bool = False
     end: End = "value"
     against: str | None = None
-    reason: Literal["too_few", "not_available", "undefined"] | None = None
+    reason: Literal["too_few", "not_available", "undefined", "not_alike"] | None = None
     subject: str | None = None
     """The class or slice whose value it is."""
     section: str = "errors"
     """Where its evidence is."""
+    gap: str | None = None
+    """The protected column whose largest gap it tests."""
 
 
 @dataclass(frozen=True)

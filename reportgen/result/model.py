@@ -146,6 +146,8 @@ class ModelResult:
     recommended: Recommended | None = None
     slices: tuple[Group, ...] = ()
     periods: tuple[Group, ...] = ()
+    folds: tuple[Group, ...] = ()
+    has_own_threshold: bool = False
     in_use: InUse = field(default_factory=InUse)
 
     @property

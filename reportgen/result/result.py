@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from reportgen.purpose import Purpose
+from reportgen.result.choice import Protected, Regression, Selection
 from reportgen.result.data import Data, Provenance, Unapplied
 from reportgen.result.evidence import Evidence
 from reportgen.result.guidance import Check, Finding, Headlines, Lead, Requirement
@@ -28,6 +29,9 @@ class Result:
     requirements: tuple[Requirement, ...] = ()
     unapplied: tuple[Unapplied, ...] = ()
     slices_tested: int = 0
+    selection: Selection | None = None
+    regressions: tuple[Regression, ...] = ()
+    protected: tuple[Protected, ...] = ()
     checks: tuple[Check, ...] = ()
     headlines: Headlines = field(default_factory=Headlines)
 
@@ -70,7 +74,8 @@ class Result:
     @property
     def has_default_threshold(self) -> bool:
         """Nobody chose the decisions: they are a cut of the scores at the usual place."""
-        return self.model.threshold is not None and "threshold" not in self.provenance.options
+        stated = "threshold" in self.provenance.options or self.model.has_own_threshold
+        return self.model.threshold is not None and not stated
 
     def has(self, code: str) -> bool:
         return any(finding.code == code for finding in self.findings)

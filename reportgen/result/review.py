@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from reportgen.result.choice import GroupChange
 from reportgen.result.figures import Difference, Metrics, Verdict
 from reportgen.result.guidance import Lead
 from reportgen.result.model import Gap
@@ -20,9 +21,15 @@ class Comparison:
     ranking_unreliable: bool
     verdict: Verdict = "inconclusive"
     """On the deciding metric, allowing for the number of rivals."""
+    at_own_thresholds: Difference | None = None
+    """In the lead metric, where the purpose gives each model a threshold."""
+    slices: tuple[GroupChange, ...] = ()
+    per_class: tuple[GroupChange, ...] = ()
 
     def lead(self, lead: Lead) -> tuple[str, Difference]:
         """The difference that decides: on the lead metric, or the nearest that both models give."""
+        if self.at_own_thresholds:
+            return lead.metric, self.at_own_thresholds
         key = next(
             key for key in (lead.metric, "balanced_accuracy", *lead.companions, *self.metrics) if key in self.metrics
         )
@@ -83,3 +90,5 @@ class Previous:
     class_psi: float | None
     score_psi: float | None
     shifted: tuple[str, ...]
+    slices: tuple[GroupChange, ...] = ()
+    per_class: tuple[GroupChange, ...] = ()

@@ -225,3 +225,16 @@ def test_discovery_agrees_with_the_local_engine(spark, tmp_path):
     assert_same(on_spark, result_of(folder, ignore="ward"))
     assert [one["role"] for one in on_spark["discovered"]] == ["slice", "slice", "time", "cluster", "split"]
     assert on_spark["verdict"]["led_by"] == "weak_slice"
+
+
+def test_a_long_file_at_a_stated_mix_agrees_with_the_local_engine(spark, tmp_path):
+    rows = np.arange(600)
+    shared = {"id": rows, "group": rows % 2, "fold": rows % 3, "amount": 1.0 + rows % 7}
+    parts = [
+        binary(600, separation=skill) | shared | {"model": np.full(600, name)} for name, skill in (("a", 1), ("b", 2))
+    ]
+    folder = write_parts({name: np.append(parts[0][name], parts[1][name]) for name in parts[0]}, tmp_path / "long")
+    options = {"protected": "group", "prevalence": 0.05, "cost_fn": "amount", "abstain_below": 0.55}
+    on_spark = result_of(folder, engine="spark", **options)
+    assert_same(on_spark, result_of(folder, **options))
+    assert on_spark["selection"]["best"] == "b"

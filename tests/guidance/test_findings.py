@@ -63,6 +63,13 @@ def validated(found):
     return lines | {"split": ["validation"] * 4 + ["test"] * 4}
 
 
+def traded(lost):
+    """Against the old model, 300 false alarms are mended in one group, and `lost` positives missed in the other."""
+    lines = [("a", 1, 1, 1, 1000), ("a", 0, 0, 1, 300), ("a", 0, 0, 0, 700), ("b", 0, 0, 0, 1000)]
+    lines += [("b", 1, 0, 1, lost), ("b", 1, 1, 1, 1000 - lost)]
+    return dict(zip(("g", "y_true", "y_pred", "old", "n"), map(list, zip(*lines, strict=True)), strict=True))
+
+
 def visits(each):
     patients = np.arange(600) // each
     return {name: column[patients] for name, column in SOUND.items()} | {"patient_id": patients}
@@ -75,6 +82,7 @@ def with_answers(every):
 
 SOUND = binary(600)
 WEIGHED = SOUND | {"sample_weight": np.where(SOUND["y_true"], 1, 50)}
+REPEATED = SOUND | {"Resample": np.repeat(["Fold1.Rep1", "Fold2.Rep1", "Fold1.Rep2", "Fold2.Rep2"], 150)}
 SPLIT = ["train", "train", "test", "test"]
 DAYS = ["2024-03-01", "2024-03-02"]
 ODD_WEIGHT = {"y_true": [0, 1, 1], "y_pred": [0, 1, 1], "n": [50, 39, 1]}
@@ -100,6 +108,12 @@ TRIGGERS = [
     ("accuracy_out_of_reach", "warning", scored((.2, 80, 20), (.9, 11, 89)), scored((.2, 80, 20), (.9, 10, 90)),
      {"min_accuracy": 0.9}),
     ("floor_not_held", "warning", validated(80), validated(86), {"min_recall": 0.9}),
+    ("slice_got_worse", "warning", traded(60), traded(40), {"compare": "old", "slice": "g"}),
+    ("class_got_worse", "warning", traded(120), traded(80), {"compare": "old"}),
+    ("group_gap", "warning", by_group("g", ["a", "b"], 850), by_group("g", ["a", "b"], 851), {"protected": "g"}),
+    ("models_pooled", "warning", {"y_true": [0, 1, 1, 0], "y_pred": [0, 1, 1, 1], "model": list("aabb")},
+     {"y_true": [0, 1, 0, 1], "y_pred": [0, 1, 1, 1], "model": list("aabb")}, {}),
+    ("repeats_unmatched", "warning", REPEATED, REPEATED | {"rowIndex": np.arange(600) % 300}, {}),
     ("class_never_predicted", "warning", three(50, 50, 40, wrong=40), three(50, 50, 40, wrong=39), {}),
     ("class_only_predicted", "warning", counted({("a", "a"): 9, ("b", "c"): 1}),
      counted({("a", "a"): 9, ("b", "c"): 1, ("c", "b"): 1}), {}),

@@ -64,7 +64,7 @@ def test_python_reads_only_the_file_that_it_is_given(folder, monkeypatch):
         (b"require = 'recall > 0.9'\n[tool.reportgen]\nname = 'x'", "no option 'tool'"),
         (b"[tool.reportgn]\nname = 'x'", "no [tool.reportgen]"),
         (b"tool = 3", "no [tool.reportgen]"),
-        (b"threshold = '0.3'", "takes a number"),
+        (b"threshold = 'high'", "takes a number"),
         (b"name = 1.10", "text in quotes"),
         (b"truth = ['a', 'b']", "a column's name"),
         (b"ci_level = 95", "such as 0.95"),
@@ -112,7 +112,7 @@ def test_what_init_writes_gives_the_same_result(tmp_path, name, write, flags):
 def test_init_shows_every_option_in_a_form_that_can_be_switched_on(folder):
     command("init preds.csv", folder)
     switched_on = tomllib.loads(re.sub(r"(?m)^# (?=\w+ = )", "", (folder / "reportgen.toml").read_text()))
-    assert checked(switched_on).keys() == SPECS.keys() - {"config"}
+    assert checked(switched_on).keys() - {"own_thresholds"} == SPECS.keys() - {"config"}
 
 
 def test_init_elsewhere_keeps_its_paths_right_and_its_own_quiet_out(folder):

@@ -127,4 +127,4 @@ def test_the_verdict_has_three_sentences_at_most_and_page_one_names_no_flag(case
 
 def test_even_classes_do_not_repeat_one_figure_on_page_one(tmp_path):
     text = words(reportgen.evaluate(multiclass(3000)), tmp_path)
-    assert "Balanced accuracy" not in text[: text.index("is what a rule that ignores")]
+    assert "Balanced accuracy" not in text[: text.index("Errors")]

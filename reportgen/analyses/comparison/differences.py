@@ -67,6 +67,22 @@ def paired(
     return differences
 
 
+def of_cells(cells: Array, wanted: Mapping[str, Formula], level: float, inflation: float) -> dict[str, Difference]:
+    """From nothing but the joint cells: weights and squared weights, by truth and the two answers."""
+    mass, squares = cells.reshape(2, 2, 4)
+    draws = cache(lambda: draw_cells(mass, squares, JOINT_PRIOR, inflation).reshape(2, 2, 2, -1))
+    differences = {}
+    for key, formula in wanted.items():
+        first, second = (float(formula(Table(*cells[0].sum(axis=other).ravel()))) for other in (2, 1))
+        if math.isnan(first - second):
+            differences[key] = Difference(None, mine=number(first), theirs=number(second))
+        elif key in _SHARED_DENOMINATOR:
+            differences[key] = _bonett_price(key, (first, second), cells, formula, level, inflation)
+        else:
+            differences[key] = _drawn(key, (first, second), draws(), formula, level)
+    return differences
+
+
 def _bonett_price(
     key: str, values: tuple[float, float], cells: Array, rate: object, level: float, inflation: float
 ) -> Difference:

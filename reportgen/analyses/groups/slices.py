@@ -33,6 +33,11 @@ def review_groups(plan: Plan, measured: Mapping[Scope, Measurement], model: int,
     return Groups(review.slices(search.slices), *review.periods(search.periods))
 
 
+def listed_groups(plan: Plan, measured: Mapping[Scope, Measurement], model: int) -> tuple[Group, ...]:
+    """With their figures, and no search."""
+    return _Review(plan, measured, model).slices(Found())
+
+
 class _Review:
     def __init__(self, plan: Plan, measured: Mapping[Scope, Measurement], model: int) -> None:
         self._plan, self._measured, self._model = plan, measured, model

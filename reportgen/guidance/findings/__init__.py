@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from reportgen.guidance.findings import data, model, reading, review, use
+from reportgen.guidance.findings import choice, data, model, reading, review, use
 from reportgen.guidance.findings.rule import Findings
 from reportgen.result import Finding, Result
 
@@ -11,7 +11,10 @@ _RULES: tuple[Callable[[Result], Findings], ...] = (
     data.trust_in_the_test,
     model.skill,
     review.against_others,
+    choice.lineup,
+    choice.got_worse,
     review.weak_spots,
+    choice.gaps,
     use.answers,
     use.floors,
     model.threshold,
@@ -25,7 +28,14 @@ _RULES: tuple[Callable[[Result], Findings], ...] = (
 
 
 _WORST = (
-    *("labels_look_shifted", "column_not_used", "evaluated_on_training_rows", "one_class", "scores_inverted"),
+    *(
+        "labels_look_shifted",
+        "models_pooled",
+        "column_not_used",
+        "evaluated_on_training_rows",
+        "one_class",
+        "scores_inverted",
+    ),
     *(
         "no_better_than_trivial",
         "answers_worse_than_scores",
@@ -34,7 +44,16 @@ _WORST = (
         "floor_not_held",
         "worse_than_other",
     ),
-    *("worse_than_previous", "weak_slice", "changes_over_time", "weak_class", "class_never_predicted"),
+    *(
+        "worse_than_previous",
+        "slice_got_worse",
+        "class_got_worse",
+        "weak_slice",
+        "changes_over_time",
+        "group_gap",
+        "weak_class",
+        "class_never_predicted",
+    ),
 )
 _LEAST = ("train_test_gap", "few_clusters", "intervals_approximate")
 

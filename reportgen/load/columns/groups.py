@@ -16,6 +16,7 @@ from reportgen.options import Options
 
 MOST_SLICE_VALUES = 1000
 MOST_UNBANDED = 20
+MOST_FOLDS = 100
 _VALIDATION = ("val", "valid", "validation", "dev")
 # A leading zero marks a code, such as a postcode.
 _AMOUNT = re.compile(r"[+-]?(?!0\d)(\d{1,3}([.,'\s]\d{3})+|\d+|(?=\.\d))([.,]\d*)?([eE][+-]?\d+)?\s?%?")
@@ -82,6 +83,14 @@ def grouping_of(column: str, values: list[str], names: dict[str, str], rows: Cou
     for text, name in names.items():
         sizes[index[name]] += rows[text]
     return Grouping(column, tuple(values), tuple(sizes), {text: index[name] for text, name in names.items()})
+
+
+def settle_folds(survey: Survey, column: str) -> Grouping:
+    rows = survey[slice_ask(column)].labels
+    if rows is None or not 2 <= len(rows) <= MOST_FOLDS:
+        raise InputError(f"{_place(survey, column)} must hold 2 to {MOST_FOLDS} values, as --fold expects.")
+    names = {text: text or NO_VALUE for text in rows}
+    return grouping_of(column, sorted(set(names.values()), key=natural_order), names, rows)
 
 
 def split_codes(column: str, labels: Collection[str]) -> dict[str, int]:

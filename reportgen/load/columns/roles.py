@@ -28,6 +28,7 @@ _COLUMN_OPTIONS = (
     "compare",
     "slice",
     "feature",
+    "fold",
     "cost_fp",
     "cost_fn",
 )

@@ -58,6 +58,8 @@ def _look(name: str, column: pa.Array) -> Look:
         return Look.NESTED
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         return Look.DATE
+    if names.is_fold(name):
+        return Look.TEXT
     if names.is_id(name):
         return Look.ID
     texts = _some(column)

@@ -18,8 +18,9 @@ _THINGS = _set("session visit encounter case study document doc video recording 
 _ID_ENDINGS = _set("id ids uid uuid guid key hash pid mrn ssn identifier")
 _NUMBERED = _set("no nr num number code ref name")
 _CONTACTS = _set("email mail phone address ip passport username surname firstname lastname fullname filename iban")
-_ROW_NUMBERS = _set("index idx row rowid rownumber rownum unnamed0 indexlevel0")
+_ROW_NUMBERS = _set("index idx row rowid rowids rowindex rownumber rownum unnamed0 indexlevel0")
 _SPLITS = _set("split set subset partition part dataset fold sample phase stage usage")
+_FOLDS = _set("fold folds kfold cvfold resample")
 _DATES = _set("date time timestamp datetime day week month dt ds ts at on period")
 _OF_SCORING = _set("scored score predicted prediction inference event transaction txn timestamp date ds")
 _OF_ORIGIN = _set("signup registered registration joined opened start first last updated expiry expires due")
@@ -60,6 +61,11 @@ def is_row_number(name: str) -> bool:
 
 def is_split(name: str) -> bool:
     return bool(set(_words(name)) & _SPLITS)
+
+
+def is_fold(name: str) -> bool:
+    words = _words(name)
+    return words[-1] in _FOLDS or (words[0] in _FOLDS and words[-1] in _ID_ENDINGS | _NUMBERED | _ROW_NUMBERS)
 
 
 def is_date(name: str) -> bool:

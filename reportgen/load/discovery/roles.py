@@ -1,6 +1,7 @@
 """Giving the spare columns their roles: the split, sizes that may have been meant, ids, time and slices."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
@@ -18,6 +19,7 @@ from reportgen.load.columns.groups import (
     bands_ask,
     cluster_ask,
     settle_clusters,
+    settle_folds,
     settle_slice,
     slice_ask,
     split_codes,
@@ -26,7 +28,7 @@ from reportgen.load.columns.groups import (
 from reportgen.load.columns.periods import settle_periods
 from reportgen.load.conventions import plain_name
 from reportgen.load.discovery import names
-from reportgen.load.discovery.looks import Look
+from reportgen.load.discovery.looks import Look, each_that_works
 from reportgen.load.discovery.spare import Spare
 from reportgen.load.labels.spellings import Coded
 from reportgen.load.plan import Clusters, Grouping
@@ -49,6 +51,7 @@ class Roles:
     clusters: Clusters | None
     id: str | None
     """Checked for rows on both sides of the split, and never shown."""
+    folds: Grouping | None
 
 
 def find_split(spare: Spare, options: Options, with_split: Callable[[str], Resettled]) -> Resettled | None:
@@ -74,11 +77,34 @@ def find_split(spare: Spare, options: Options, with_split: Callable[[str], Reset
 
 
 def find_roles(spare: Spare, options: Options, split: Coded | None) -> Roles:
+    folds = _folds(spare, options)
     _sizes(spare, options)
     _sort_out_ids(spare)
     clusters, checked = _ids(spare, options, split)
+    if (folds or options.fold) and not (clusters or options.cluster):
+        clusters = _repeated_rows(spare)
     time = _time(spare, options, split)
-    return Roles((*_slices(spare, options), *([time] if time else [])), clusters, checked)
+    return Roles((*_slices(spare, options), *([time] if time else [])), clusters, checked, folds)
+
+
+def _folds(spare: Spare, options: Options) -> Grouping | None:
+    for column in filter(names.is_fold, [] if options.fold else spare.looking(Look.TEXT)):
+        with suppress(InputError):
+            folds = settle_folds(spare.survey, column)
+            spare.use(column, "fold", "folds")
+            return replace(folds, discovered=True)
+    return None
+
+
+def _repeated_rows(spare: Spare) -> Clusters | None:
+    """In a repeated cross-validation, the row's number is all that says which rows are one."""
+    for column in spare.left_for("row_number"):
+        found = each_that_works(lambda one: {one[0]: spare.survey[cluster_ask(one[0])].repeats}, [column]).get(column)
+        if found and found.distinct * found.repeated_share >= FEWEST_REPEATING:
+            spare.use(column, "cluster", "repeated_id", can_be_named=not found.blanks)
+            clusters = settle_clusters(spare.survey, column, counted=True)
+            return clusters and replace(clusters, discovered=True)
+    return None
 
 
 def _sizes(spare: Spare, options: Options) -> None:

@@ -53,6 +53,9 @@ class Spare:
         """The columns of these looks that have been neither used nor left."""
         return [column for column in self._open() if self._looks[column] in looks]
 
+    def left_for(self, why: str) -> list[str]:
+        return [one.column for one in self._settled.values() if one.why == why]
+
     def look_again(self, column: str, look: Look) -> None:
         self._looks[column] = look
 

@@ -72,6 +72,9 @@ class Model:
     """The truth in this model's own file, which must agree with the first file's."""
     changes: tuple[Change, ...] = ()
     """What was done to its values, for the report."""
+    label: str | None = None
+    """What tells the evaluated model from the others, where it has no name."""
+    has_own_threshold: bool = False
 
     @property
     def columns(self) -> list[str]:

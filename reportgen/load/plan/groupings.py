@@ -38,6 +38,9 @@ class Grouping:
     discovered: bool = False
     """No option named the column."""
     in_a_rule: bool = False
+    protected: bool = False
+    reference: str | None = None
+    """The protected group that the others are set against, if one is named."""
     is_share: bool = False
     """Its numbers all lie within 0 to 1."""
 

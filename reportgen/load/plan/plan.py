@@ -32,6 +32,8 @@ class Plan:
     id: str | None = None
     features: tuple[str, ...] = ()
     use: Use = field(default_factory=Use)
+    folds: Grouping | None = None
+    """Read only in a pass of their own, as the one grouping."""
     skipped: frozenset[int] = frozenset()
     """The groupings that this pass has no use for."""
 
