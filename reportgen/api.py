@@ -38,7 +38,7 @@ class Evaluation:
         return {key: figure.value for key, figure in self._report.result.model.metrics.items()}
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the report. The ending picks the format: .pdf, .html, .json or .md."""
+        """Write the report. The ending picks the format: .pdf, .html, .json, .md, .csv or .xml (JUnit)."""
         from reportgen.render.files import check_outputs, write_whole
 
         target = Path(path).expanduser()
@@ -53,20 +53,9 @@ class Evaluation:
 
     def to_frame(self) -> "pd.DataFrame":
         """One row for each figure: model, slice, class, metric, value, low and high."""
-        import pandas as pd
+        from reportgen.render.frame import to_frame
 
-        rows = [
-            (model["name"], group, label, key, figure["value"], figure["low"], figure["high"])
-            for model in self.to_dict()["models"]
-            for group, label, metrics in (
-                (None, None, model["metrics"]),
-                *((None, one["class"], one["metrics"]) for one in model["per_class"]),
-                *((one["name"], None, one["metrics"]) for one in model["slices"] + model["periods"]),
-            )
-            for key, figure in metrics.items()
-        ]
-        frame = pd.DataFrame(rows, columns=["model", "slice", "class", "metric", "value", "low", "high"])
-        return frame.astype(dict.fromkeys(("value", "low", "high"), float))
+        return to_frame(self.to_dict())
 
     def __repr__(self) -> str:
         return self._report.summary()

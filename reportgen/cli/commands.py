@@ -16,6 +16,7 @@ from typing import Annotated, Any
 
 import typer
 
+from reportgen.cli.help import Commands, GroupedCommand
 from reportgen.cli.progress import progress_bar
 from reportgen.errors import InputError, ReportgenError, printable
 from reportgen.options import SPECS, flag, resolve_options
@@ -27,7 +28,7 @@ PASSED, RULE_FAILED, BAD_INPUT, OTHER_FAILURE = range(4)
 STANDARD_OUTPUT = Path("-")
 Input = Annotated[str, typer.Argument(metavar="INPUT", help="A file or Parquet folder of predictions, or - for CSV.")]
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(cls=Commands, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
 def _say(text: str) -> None:
@@ -55,7 +56,12 @@ def _parameter(name: str) -> inspect.Parameter:
         *({"output": ["-o"], "quiet": ["-q"]}.get(name, [])),
     ]
     choices = f" One of: {', '.join(spec.choices)}." if spec.choices else ""
-    option = typer.Option(*names, metavar=spec.metavar or None, help=spec.help + choices + " Repeats." * spec.many)
+    option = typer.Option(
+        *names,
+        metavar=spec.metavar or None,
+        help=spec.help + choices + " Repeats." * spec.many,
+        autocompletion=(lambda: spec.choices) if spec.choices else None,
+    )
     plain: Any = str if spec.kind is Path else spec.kind
     kind = (list[plain] if spec.many else plain) | None
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option])
@@ -82,7 +88,7 @@ def _command(work: Callable[[str, dict[str, Any]], int]) -> Callable[[str, dict[
     parameters = [first, *map(_parameter, SPECS)]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    app.command(work.__name__.strip("_"), help=work.__doc__)(command)
+    app.command(work.__name__.strip("_"), cls=GroupedCommand, help=work.__doc__)(command)
     return work
 
 

@@ -81,7 +81,7 @@ class Options:
     feature: tuple[str, ...] = _option("Review", "COL", "Plot the errors over 2 to 4 numeric columns.", default=())
 
     output: tuple[Path, ...] = _option(
-        "Release", "OUT", "Where to write: .pdf, .html, .json or .md, or - for JSON on standard output.", Path, ()
+        "Release", "OUT", "A .pdf, .html, .json, .md, .csv or .xml (JUnit) file; - prints the JSON.", Path, ()
     )
     require: tuple[str, ...] = _option("Release", "RULE", "Exit 1 unless this holds: 'recall >= 0.8'.", default=())
     previous: tuple[Path, ...] = _option("Release", "REPORT", "An earlier report to compare with.", Path, ())

@@ -11,7 +11,7 @@ from typing import Any
 from reportgen.errors import InputError, OutputError
 from reportgen.options import Options
 
-ENDINGS = (".pdf", ".html", ".htm", ".json", ".md")
+ENDINGS = (".pdf", ".html", ".htm", ".json", ".md", ".csv", ".xml")
 
 
 def inputs_of(data: Any, options: Options) -> list[Path]:
@@ -37,7 +37,9 @@ def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
                     f"The output {output} would overwrite or join the input {source.name}. Write elsewhere."
                 )
         if output.suffix.lower() not in ENDINGS:
-            raise InputError(f"The output {output} must end in .pdf, .html, .json or .md, which picks its format.")
+            raise InputError(
+                f"The output {output} must end in .pdf, .html, .json, .md, .csv or .xml, which picks its format."
+            )
         if not target.parent.is_dir():
             raise OutputError(f"Cannot write {output}: there is no folder {output.parent}.")
         if target.exists() and not target.is_file():

@@ -130,6 +130,10 @@ def one_line(text: object) -> str:
     return printable(str(text)).replace("\n", "\\n")
 
 
+def for_xml(text: str) -> str:
+    return re.sub("[\ufffe\uffff]", "\ufffd", one_line(text))
+
+
 def shorten(text: str, longest: int = LONGEST_LABEL) -> str:
     if len(text) <= longest:
         return text

@@ -10,6 +10,7 @@ from markupsafe import Markup
 from reportgen.assets import TEMPLATES
 from reportgen.errors import InputError, did_you_mean, printable
 from reportgen.options import Options
+from reportgen.render.notes import as_markdown
 
 LARGEST_NOTES = 1_000_000
 LARGEST_SVG_LOGO = 300_000
@@ -24,6 +25,7 @@ class HouseStyle:
     title: str | None = None
     name: str | None = None
     paper: str = "a4"
+    notes_markdown: str | None = None
 
 
 def data_url(kind: str, content: bytes) -> str:
@@ -32,19 +34,22 @@ def data_url(kind: str, content: bytes) -> str:
 
 def read_house_style(options: Options) -> HouseStyle:
     try:
+        notes, notes_markdown = _notes(options.notes) if options.notes else (None, None)
         return HouseStyle(
-            _notes(options.notes) if options.notes else None,
+            notes,
             _logo(options.logo) if options.logo else None,
             _template_dir(options.template_dir) if options.template_dir else None,
             options.title,
             options.name,
             options.paper,
+            notes_markdown,
         )
     except OSError as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
 
 
-def _notes(path: Path) -> Markup:
+def _notes(path: Path) -> tuple[Markup, str]:
+    """As HTML, and as Markdown."""
     from markdown_it import MarkdownIt
 
     if path.stat().st_size > LARGEST_NOTES:
@@ -55,12 +60,13 @@ def _notes(path: Path) -> Markup:
         raise InputError(f"{path.name} is not UTF-8 text. Save the notes as UTF-8.") from None
     # An image would have to be fetched, so it is shown as its link.
     markdown = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
-    tokens = markdown.parse("\n".join(printable(line.expandtabs(4)) for line in text.splitlines()))
+    lines = [printable(line.expandtabs(4)) for line in text.splitlines()]
+    tokens = markdown.parse("\n".join(lines))
     headings = [token for token in tokens if token.type.startswith("heading")]
     top = min((int(token.tag[1]) for token in headings), default=3)
     for token in headings:
         token.tag = f"h{min(int(token.tag[1]) - top + 3, 6)}"
-    return Markup(markdown.renderer.render(tokens, markdown.options, {}))
+    return Markup(markdown.renderer.render(tokens, markdown.options, {})), as_markdown(lines, tokens)
 
 
 def _logo(path: Path) -> str:

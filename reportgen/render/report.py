@@ -13,6 +13,7 @@ from reportgen.assets import TEMPLATES
 from reportgen.plots.charts import SERIES, describe_charts
 from reportgen.plots.painter import Draw, Images, draw_here
 from reportgen.render import filters
+from reportgen.render.frame import to_csv
 from reportgen.render.house_style import HouseStyle, data_url
 from reportgen.render.inspection import as_flags, fixing_flags
 from reportgen.render.pdf import load_weasyprint, to_pdf
@@ -56,6 +57,10 @@ class Report:
                     return (to_json(self.document(), indent=2) + "\n").encode()
                 case ".md":
                     return self._render("summary.md.j2").encode()
+                case ".csv":
+                    return to_csv(self.document())
+                case ".xml":
+                    return (self._render("junit.xml.j2").strip() + "\n").encode()
                 case ".pdf":
                     return self._pdf()
                 case _:

@@ -62,7 +62,7 @@ def environment(own: Path | None) -> jinja2.Environment:
     )
     found.filters.update({name: getattr(filters, name) for name in _FILTERS})
     found.filters.update(amount=filters.count, name=_name, label=_label, in_sentence=catalogue.in_sentence)
-    found.filters.update(for_shell=shlex.quote)
+    found.filters.update(for_shell=shlex.quote, for_xml=filters.for_xml)
     found.tests.update(starting_with=str.startswith, band=is_band)
     found.tests.update(near_chance=is_near_chance, backwards=is_backwards, below_the_rest=is_below_the_rest)
     found.globals.update(metric=catalogue.metric, sign=catalogue.sign, Scale=Scale, limit=_LIMITS)
