@@ -17,14 +17,15 @@ demo: setup
 	$(BIN)/reportgen build sample_data/fraud_synthetic.parquet --title "Fraud model (synthetic data)" \
 		--prevalence 0.5% --cost-fn amount --cost-fp 4 --volume 2000000 -o demo/fraud.pdf -o demo/fraud.html
 
-test: setup
+test: setup node_modules/.package-lock.json
 	$(BIN)/python -m pytest -q -n auto --dist loadgroup
 
-lint: .venv/installed
+lint: .venv/installed node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	node_modules/.bin/biome ci --error-on-warnings
 
 setup: .venv/installed pango
 
@@ -32,6 +33,9 @@ setup: .venv/installed pango
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --silent --no-audit --no-fund
 
 pango: .venv/installed
 	@$(BIN)/python -c "import weasyprint" >/dev/null 2>&1 || sh .ci/install-pango

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from reportgen.arrays import Array, ratio, run_starts
 from reportgen.metrics import formulas
@@ -20,6 +21,9 @@ from reportgen.tally.score_tables import ScoreTable, Side
 
 CURVE_POINTS = 90
 HISTOGRAM_BINS = 25
+CROWDED_BIN = 0.35
+NEAREST_TO_CERTAIN = 1e-6
+Histogram = tuple[Array, Array, Array]
 COST_RATIOS = (0.1, 0.3, 1, 3, 10, 30, 100)
 TRIED_THRESHOLDS = 500
 TABLE_RECALLS = (0.6, 0.9, 0.2, 0.8, 0.4)
@@ -73,7 +77,20 @@ def drawn_range(table: ScoreTable, probabilities: bool) -> tuple[float, float]:
 
 
 def histogram(table: ScoreTable, span: tuple[float, float]) -> tuple[Array, Array, Array]:
-    edges = np.linspace(*span, HISTOGRAM_BINS + 1).round(15)
+    return _binned(table, np.linspace(*span, HISTOGRAM_BINS + 1).round(15))
+
+
+def odds_histogram(table: ScoreTable, span: tuple[float, float], marked: list[float]) -> Histogram | None:
+    """Bins that are even in log-odds, if even bins would heap a class into one bar and these do not."""
+    inner = np.concatenate([marked, *(side.quantiles([0.005, 0.995]) for side in (table.negatives, table.positives))])
+    low, high = special.logit(np.clip([inner.min(), inner.max()], NEAREST_TO_CERTAIN, 1 - NEAREST_TO_CERTAIN))
+    spread = _binned(table, special.expit(np.linspace(low - 0.1, high + 0.1, HISTOGRAM_BINS + 1)))
+    heaped = np.max(histogram(table, span)[1:])
+    return spread if heaped > CROWDED_BIN and np.max(spread[1:]) < 0.75 * heaped else None
+
+
+def _binned(table: ScoreTable, edges: Array) -> Histogram:
+    """The outer bins hold all that lies beyond them."""
     negatives, positives = (
         np.nan_to_num(ratio(-np.diff([side.total, *side.mass_from(edges[1:-1]), 0]), side.total))
         for side in (table.negatives, table.positives)

@@ -7,6 +7,7 @@ import numpy as np
 from reportgen.analyses import curves
 from reportgen.analyses.calibration import describe_calibration
 from reportgen.analyses.thresholds.automation import selective_curve
+from reportgen.analyses.thresholds.stops import stops
 from reportgen.metrics.measurement import Measurement
 from reportgen.result import ModelResult
 from reportgen.result.evidence import Curve, Evidence, Fault
@@ -39,12 +40,16 @@ def gather_evidence(everyone: list[Measurement], result: ModelResult, faults: tu
     span = min(span[0], *marked, span[0]), max(span[1], *marked, span[1])
     swept = np.unique(np.append(np.linspace(*span, 101).round(15), list(marked)))
     gains, inflation = curves.gains(table), band_inflation(measured)
+    listed = curves.threshold_table(table, marked, span, purpose, tally.tables.get(STAKES))
+    in_odds = curves.odds_histogram(table, span, list(marked)) if probabilities else None
     return replace(
         evidence,
         sweep=curves.at_stakes(curves.curve_at(table, swept, purpose), tally.tables.get(STAKES), table.total),
-        histogram=curves.histogram(table, span),
+        histogram=in_odds or curves.histogram(table, span),
+        histogram_in_odds=in_odds is not None,
+        stops=stops(table, span, [row.threshold for row in listed], probabilities),
         operating_threshold=now,
-        thresholds=curves.threshold_table(table, marked, span, purpose, tally.tables.get(STAKES)),
+        thresholds=listed,
         decision=curves.decision_curve(table) if probabilities else None,
         gains=gains,
         deciles=curves.deciles(gains[1], table.positives.total / table.total),

@@ -3,6 +3,7 @@
 import numpy as np
 
 from reportgen.analyses.classes import class_lags
+from reportgen.analyses.mistakes import with_mistakes
 from reportgen.analyses.thresholds.recommendation import Advised, recommended
 from reportgen.load.plan import Model
 from reportgen.metrics import formulas
@@ -48,7 +49,7 @@ def model_result(model: Model, advised: Advised) -> ModelResult:
         wrong=float(table.fn.sum()) if table else None,
         top_errors=_top_errors(tally),
         metrics=metrics,
-        per_class=tuple(per_class),
+        per_class=with_mistakes(per_class, tally),
         error_bound=tally.error_bound,
         by_scores=_by_scores(tally) if model.pred else None,
         gridded=tally.detail.grid is not None,

@@ -1,5 +1,6 @@
 """Which charts a result has, and what each shows."""
 
+from collections.abc import Sequence
 from datetime import date
 from itertools import combinations
 from typing import Any
@@ -7,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from reportgen.plots.chart import BROAD, HALF, STRIP, THIRD, WIDE, Chart, Mark
+from reportgen.plots.scales import date_ticks, odds_ticks
 from reportgen.result import Estimate, Result
 from reportgen.result.evidence import Calibration, Curve, Features
 
 SERIES = 6
 """How many lines the palette tells apart, by colour and by dash."""
-MOST_TICKS = 7
+NAMED_CLASSES = 3
+"""The curves of classes lie so close that only the weakest few get a colour."""
 CORNER = 0.7
 _DIAGONAL = Mark("line", (0, 1), (0, 1), "chance")
 
@@ -21,20 +24,27 @@ def series(place: int) -> str:
     return f"series{place}" if place < SERIES else "faint"
 
 
+def named_classes(result: Result) -> int:
+    """One class more is no crowd."""
+    return NAMED_CLASSES + (len(result.evidence.curves) == NAMED_CLASSES + 1)
+
+
 def describe_charts(result: Result) -> dict[str, Chart]:
     evidence = result.evidence
     charts: dict[str, Chart] = {}
     if (0, 1) in evidence.curves and result.data.is_binary:
         charts |= _binary_ranking(result, evidence.curves[0, 1]) | _threshold(result)
         if len(evidence.curves) > 1:
-            overlaid = _overlaid([evidence.curves.get((model, 1)) for model in range(len(result.models))], result)
+            rivals = [(model.name, evidence.curves.get((at, 1))) for at, model in enumerate(result.models)]
+            overlaid = _overlaid(rivals, SERIES, result)
             charts |= {f"compared_{name}": chart for name, chart in overlaid.items()}
     elif evidence.curves and not result.data.is_binary:
-        charts |= _overlaid(list(evidence.curves.values()), result)
+        classes = [(result.data.classes[at], curve) for (_, at), curve in evidence.curves.items()]
+        charts |= _overlaid(classes, named_classes(result), result)
     if evidence.gains:
         ideal = Mark("line", (0, result.data.shares[1], 1), (0, 1, 1), "reference")
         marks = (_DIAGONAL, ideal, Mark("line", *evidence.gains, "series0"))
-        charts["gains"] = Chart(marks, x_format="percent", y_format="percent")
+        charts["gains"] = Chart(marks, x_format="percent", y_format="percent", follows=("flagged", "recall"))
     if evidence.calibration:
         charts["reliability"] = _reliability(evidence.calibration)
     if evidence.selective:
@@ -42,7 +52,7 @@ def describe_charts(result: Result) -> dict[str, Chart]:
     if result.model.periods:
         charts |= _periods(result)
     if evidence.features and len(evidence.features.truth):
-        charts |= _feature_pairs(evidence.features)
+        charts |= _feature_pairs(evidence.features, result.data.classes)
     return charts
 
 
@@ -51,31 +61,56 @@ def _steps(curve: Curve, values: Any) -> tuple[Any, Any]:
     return np.repeat(curve.recall, 2)[1:-1], np.repeat(values[1:], 2)
 
 
+def _roc_line(curve: Curve, style: str, name: str = "") -> Mark:
+    readings = curve.fpr[1:], curve.recall[1:], curve.thresholds[1:]
+    return Mark("line", curve.fpr, curve.recall, style, name=name, readings=readings)
+
+
+def _pr_line(curve: Curve, style: str, name: str = "") -> Mark:
+    readings = curve.recall[1:], curve.precision[1:], curve.thresholds[1:]
+    return Mark("line", *_steps(curve, curve.precision), style, name=name, readings=readings)
+
+
 def _level(height: float, style: str, span: tuple[float, float] = (0, 1)) -> Mark:
     return Mark("line", span, (height, height), style)
 
 
 def _binary_ranking(result: Result, curve: Curve) -> dict[str, Chart]:
     low, high = (_steps(curve, end)[1] for end in curve.precision_band)
-    recall, precision = _steps(curve, curve.precision)
+    recall = _steps(curve, curve.precision)[0]
     roc = [Mark("band", curve.fpr, curve.recall_band[0], "band", curve.recall_band[1]), _DIAGONAL]
     pr = [Mark("band", recall, low, "band", high), _level(result.data.shares[1], "chance")]
-    roc.append(Mark("line", curve.fpr, curve.recall, "series0"))
-    pr.append(Mark("line", recall, precision, "series0"))
+    roc.append(_roc_line(curve, "series0"))
+    pr.append(_pr_line(curve, "series0"))
     for style, holder in (("now", result.model), ("advice", result.model.recommended)):
         if holder and "recall" in holder.metrics:
             rates = {key: [holder.metrics[key].value] for key in ("fpr", "recall", "precision")}
             roc.append(Mark("dots", rates["fpr"], rates["recall"], style))
             pr.append(Mark("dots", rates["recall"], rates["precision"], style))
+    return {
+        "roc": Chart(tuple(roc), follows=("fpr", "recall")),
+        "pr": Chart(tuple(pr), follows=("recall", "precision")),
+        "scores": _histogram(result),
+    }
+
+
+def _histogram(result: Result) -> Chart:
     assert result.evidence.histogram
     edges, negatives, positives = result.evidence.histogram
     top = max(negatives.max(), positives.max()) * 1.05
     bars = (Mark("bars", edges, negatives, "negatives"), Mark("bars", edges, positives, "positives"))
-    return {
-        "roc": Chart(tuple(roc)),
-        "pr": Chart(tuple(pr)),
-        "scores": Chart(bars + _cuts(result, (0, top)), (edges[0], edges[-1]), (0, top), WIDE, y_format="percent"),
-    }
+    span, in_odds = (edges[0], edges[-1]), result.evidence.histogram_in_odds
+    return Chart(
+        bars + _cuts(result, (0, top)),
+        span,
+        (0, top),
+        WIDE,
+        y_format="percent",
+        x_ticks=odds_ticks(span) if in_odds else (),
+        log_odds=in_odds,
+        open_ends=True,
+        follows=("threshold",),
+    )
 
 
 def _marked(result: Result) -> dict[str, float]:
@@ -94,25 +129,28 @@ def _threshold(result: Result) -> dict[str, Chart]:
     span = sweep.thresholds[0], sweep.thresholds[-1]
     rates = (sweep.recall, sweep.precision, sweep.f1, sweep.flagged)
     lines = tuple(Mark("line", sweep.thresholds, rate, series(place)) for place, rate in enumerate(rates))
-    charts = {"sweep": Chart(_cuts(result, (0, 1)) + lines[::-1], span, size=BROAD if sweep.cost is None else HALF)}
+    size = BROAD if sweep.cost is None else HALF
+    charts = {"sweep": Chart(_cuts(result, (0, 1)) + lines[::-1], span, size=size, follows=("threshold",))}
     if sweep.cost is not None:
         trivial = result.model.metrics["expected_cost"].baseline if "expected_cost" in result.model.metrics else None
         at_cuts = np.interp(list(_marked(result).values()), sweep.thresholds, sweep.cost)
         top = 1.15 * max(trivial or sweep.cost.max(), *at_cuts, sweep.cost.min() * 1.5)
         marks = (_level(trivial or 0, "chance", span), *_cuts(result, (0, top)))
-        charts["cost"] = Chart((*marks, Mark("line", sweep.thresholds, sweep.cost, "series0")), span, (0, top))
+        line = Mark("line", sweep.thresholds, sweep.cost, "series0")
+        charts["cost"] = Chart((*marks, line), span, (0, top), follows=("threshold", "cost"))
     if decision:
         top = result.data.shares[1] * 1.05
         flag_all = Mark("line", decision.thresholds, decision.flag_all, "reference")
         marks = (_level(0, "chance"), flag_all, Mark("line", decision.thresholds, decision.model, "series0"))
-        charts["decision"] = Chart(marks, span, (-top / 5, top), (HALF[0], WIDE[1]))
+        charts["decision"] = Chart(marks, span, (-top / 5, top), (HALF[0], WIDE[1]), follows=("threshold",))
     return charts
 
 
-def _overlaid(curves: list[Curve | None], result: Result) -> dict[str, Chart]:
-    drawn = [(series(place), curve) for place, curve in enumerate(curves) if curve][::-1]
-    roc = [Mark("line", curve.fpr, curve.recall, style) for style, curve in drawn]
-    pr = [Mark("line", *_steps(curve, curve.precision), style) for style, curve in drawn]
+def _overlaid(curves: Sequence[tuple[str, Curve | None]], coloured: int, result: Result) -> dict[str, Chart]:
+    drawn = [
+        (curve, series(at) if at < coloured else "faint", name) for at, (name, curve) in enumerate(curves) if curve
+    ]
+    roc, pr = ([line(*one) for one in reversed(drawn)] for line in (_roc_line, _pr_line))
     chance = [_level(result.data.shares[1], "chance")] if result.data.is_binary else []
     if crowd_the_corner(result):
         return {
@@ -162,8 +200,8 @@ def _periods(result: Result) -> dict[str, Chart]:
     days = np.array([date.fromisoformat(period.name).toordinal() for period in periods], float)
     step = np.diff(days).min() if len(days) > 1 else 1
     span = days[0] - 0.7 * step, days[-1] + 0.7 * step
-    named = days[0] + np.linspace(0.04, 0.96, MOST_TICKS) * (days[-1] - days[0])
-    ticks = tuple((days[at], periods[at].name) for at in _apart(days, named, span))
+    assert result.timeline
+    ticks = date_ticks(date.fromisoformat(periods[0].name), date.fromisoformat(periods[-1].name), result.timeline.unit)
     charts = {}
     for name, key in zip(("periods", "periods_drop"), result.followed_metrics, strict=False):
         marks: list[Mark] = [_level(result.model.metrics[key].value or np.nan, "chance", span)]
@@ -175,30 +213,21 @@ def _periods(result: Result) -> dict[str, Chart]:
         heights = np.concatenate([np.ravel(part) for mark in marks for part in (mark.y, mark.top) if part is not None])
         low, high = (np.nanmin(heights), np.nanmax(heights)) if np.isfinite(heights).any() else (0, 1)
         pad = (high - low) * 0.06 or 0.05
-        charts[name] = Chart(tuple(marks), span, (low - pad, high + pad), WIDE, x_ticks=ticks)
+        charts[name] = Chart(tuple(marks), span, (low - pad, high + pad), WIDE, "date", x_ticks=ticks)
     if not (result.timeline and result.timeline.drop):  # The mix of rows is only there to help explain a drop.
         return charts
     rows = np.array([period.rows for period in periods])
     edges = np.column_stack([days - 0.35 * step, days + 0.35 * step]).ravel()
-    bars = Mark("bars", edges, np.column_stack([rows, 0 * rows]).ravel()[:-1], "negatives")
-    charts["volume"] = Chart((bars,), span, (0, rows.max() * 1.05), STRIP, y_format="count", x_ticks=ticks)
+    bars = Mark("bars", edges, np.column_stack([rows, 0 * rows]).ravel()[:-1], "negatives", readings=(days, rows))
+    charts["volume"] = Chart((bars,), span, (0, rows.max() * 1.05), STRIP, "date", "count", ticks)
     if result.data.is_binary:
         shares = np.array([period.prevalence for period in periods], float)
         line = (Mark("line", days, shares, "series2"), Mark("dots", days, shares, "series2"))
-        charts["prevalence"] = Chart(line, span, (0, shares.max() * 1.15 or 1), STRIP, "number", "percent", ticks)
+        charts["prevalence"] = Chart(line, span, (0, shares.max() * 1.15 or 1), STRIP, "date", "percent", ticks)
     return charts
 
 
-def _apart(days: Any, wanted: Any, span: tuple[float, float]) -> list[int]:
-    """The periods nearest to the wanted days, less any whose label would touch the one before."""
-    chosen: list[int] = []
-    for at in np.abs(days - wanted[:, np.newaxis]).argmin(axis=1).tolist():
-        if not chosen or days[at] - days[chosen[-1]] > (span[1] - span[0]) / 9:
-            chosen.append(at)
-    return chosen
-
-
-def _feature_pairs(features: Features) -> dict[str, Chart]:
+def _feature_pairs(features: Features, classes: tuple[str, ...]) -> dict[str, Chart]:
     low, high = features.values.min(axis=0), features.values.max(axis=0)
     pad = np.where(high > low, (high - low) * 0.06, 1)
     spans = list(zip(low - pad, high + pad, strict=True))
@@ -207,8 +236,8 @@ def _feature_pairs(features: Features) -> dict[str, Chart]:
         x, y = features.values[:, across], features.values[:, up]
         members = [features.truth == label for label in features.classes]
         marks = [
-            Mark("dots", x[rows], y[rows], f"class{place}" if place < SERIES else "other_class")
-            for place, rows in enumerate(members)
+            Mark("dots", x[rows], y[rows], f"class{place}" if place < SERIES else "other_class", name=classes[label])
+            for place, (label, rows) in enumerate(zip(features.classes, members, strict=True))
         ]
         marks.append(Mark("dots", x[features.wrong], y[features.wrong], "error"))
         charts[f"features_{across}_{up}"] = Chart(tuple(marks), spans[across], spans[up], size)

@@ -18,9 +18,11 @@ from matplotlib.transforms import Affine2D, Bbox, BboxTransform, TransformedBbox
 
 from reportgen.assets import TEMPLATES
 from reportgen.plots.chart import Chart, Mark
+from reportgen.plots.scales import straightened
 
 BLUE, ORANGE, INK, GREY, GREEN, PURPLE = "#1f5fa8", "#c8501a", "#1b2430", "#7d8794", "#17806d", "#8a4fa3"
-_COLOURS = (BLUE, ORANGE, INK, GREY, GREEN, PURPLE)
+GOLD = "#a87b00"
+_COLOURS = (BLUE, ORANGE, INK, GREEN, PURPLE, GOLD)
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), "-", (0, (4, 1.5)), (0, (1, 1.2)))
 _STYLES: dict[str, dict[str, Any]] = {
     **{f"series{at}": {"color": colour, "linestyle": _DASHES[at]} for at, colour in enumerate(_COLOURS)},
@@ -31,11 +33,11 @@ _STYLES: dict[str, dict[str, Any]] = {
     "error": {"color": INK, "markersize": 8.5, "markerfacecolor": "none", "markeredgewidth": 0.9},
     "faint": {"color": "#c3cad3", "linewidth": 0.7},
     "chance": {"color": GREY, "linestyle": (0, (4, 2.5)), "linewidth": 0.8},
-    "reference": {"color": GREY, "linestyle": (0, (1, 1.5)), "linewidth": 1},
+    "reference": {"color": PURPLE, "linestyle": (0, (1, 1.5)), "linewidth": 1.1},
     "now": {"color": INK, "markersize": 5.5},
     "advice": {"color": ORANGE, "marker": "D", "markersize": 4.6},
-    "now_rule": {"color": INK, "linewidth": 0.7},
-    "advice_rule": {"color": ORANGE, "linewidth": 0.9},
+    "now_rule": {"color": INK, "linewidth": 0.7, "marker": "o", "markersize": 4.5, "markevery": [1]},
+    "advice_rule": {"color": ORANGE, "linewidth": 0.9, "marker": "D", "markersize": 3.8, "markevery": [1]},
     "band": {"facecolor": "#cfe0f2"},
     "noise": {"facecolor": "#e3e7ec"},
     "negatives": {"facecolor": "#c9d0d9"},
@@ -50,6 +52,7 @@ _FONT = FontProperties(fname=TEMPLATES / "fonts/Inter-Regular.otf")
 
 def draw(chart: Chart) -> bytes:
     """The artists go straight onto the figure. An Axes and its ticks are slow to draw, and slow in the PDF."""
+    chart = straightened(chart)
     # The caller's own style must neither leak into the report nor be changed by it.
     with mpl.rc_context(_settings()):
         figure = Figure(chart.size, dpi=72, frameon=False)
@@ -65,13 +68,16 @@ def draw(chart: Chart) -> bytes:
         for mark in chart.marks:
             artist = _artist(mark)
             artist.set(transform=to_page, zorder=3)
-            if mark.kind != "dots":
+            if mark.kind != "dots" and not (mark.style.endswith("_rule") and chart.x[0] <= mark.x[0] <= chart.x[1]):
                 artist.set_clip_box(TransformedBbox(frame.padded(1), Affine2D()))
             figure.add_artist(artist)
         image = io.BytesIO()
         FigureCanvasSVG(figure).print_svg(image, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    # The page finds a value's place by this: the frame's left, top, width and height, in percent of the image.
+    shares = 100 * np.array([frame.x0, top, frame.width, frame.height]) / np.tile(figure.bbox.size, 2)
+    root = b'<svg data-frame="%.2f,%.2f,%.2f,%.2f"' % tuple(shares)
     # matplotlib writes millionths of a point, and a line for each vertex. That is half of the file.
-    return _NEEDLESS.sub(b"", image.getvalue())
+    return _NEEDLESS.sub(b"", image.getvalue()).replace(b"<svg", root, 1)
 
 
 def _settings() -> Any:

@@ -52,7 +52,22 @@ def fewest_decimals(figures: Iterable[Figure | None]) -> int:
 def value(figure: Figure | None, places: int | None = None) -> str:
     if figure is None:
         return UNDEFINED
-    return number(figure.value, decimals(figure) if places is None else places, isinstance(figure, Difference))
+    places = decimals(figure) if places is None else places
+    if isinstance(figure, Difference):
+        return _difference(figure, places)
+    return number(figure.value, places)
+
+
+def _difference(figure: Difference, places: int) -> str:
+    """That of its two figures as they are printed, so that a reader's subtraction comes out."""
+    exact, mine, theirs = figure.value, figure.mine, figure.theirs
+    if exact is None or mine is None or theirs is None or not math.isclose(exact, mine - theirs, abs_tol=1e-9):
+        return number(exact, places, True)
+    printed = [number(one, places).replace(",", "").replace("−", "-") for one in (mine, theirs)]
+    if any(text[0] in "<>" for text in printed):
+        return number(exact, places, True)
+    apart = Decimal(printed[0]) - Decimal(printed[1])
+    return f"{apart:{'+' if apart else 'z'},f}".replace("-", "−")
 
 
 def interval(figure: Figure | None, places: int | None = None) -> str:
@@ -79,11 +94,22 @@ def percent(share: float | None, places: int = 1) -> str:
     return f"{100 * share:z.{0 if round(share, 12) in (0, 1) else places}f}%".replace("-", "−")
 
 
+def points_above(higher: float, lower: float) -> str:
+    """The gap between two percentages as they are printed."""
+    gap = Decimal(percent(higher)[:-1]) - Decimal(percent(lower)[:-1])
+    return f"{gap + Decimal('0.0'):f}"
+
+
 def count(amount: float) -> str:
     """Whole where it is whole or large; a sum of weights may be neither."""
     if abs(amount - round(amount)) < 1e-9 * abs(amount) or abs(amount) >= 100 or not amount:
         return f"{amount:,.0f}"
     return f"{amount:.3g}"
+
+
+def exact(amount: float) -> str:
+    """For a spreadsheet, or to explain a cell that is abbreviated."""
+    return f"{amount:.0f}" if float(amount).is_integer() else f"{amount:.12g}"
 
 
 def compact(amount: float) -> str:

@@ -4,7 +4,7 @@ import io
 import logging
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from datetime import datetime
 from types import ModuleType
@@ -12,6 +12,7 @@ from typing import Any
 
 from reportgen.archive.earlier import ATTACHMENT
 from reportgen.errors import OutputError
+from reportgen.render import filling
 
 PANGO_HELP = (
     "PDF needs the Pango library, which is missing; HTML works without it. To install it:\n"
@@ -65,20 +66,24 @@ def to_pdf(page: Callable[[int, bool], str], rooms: range, attached: bytes, crea
 
     fonts, options = FontConfiguration(), {"pdf_variant": "pdf/a-3a", "pdf_tags": True}
 
-    def lay_out(room: int, alone: bool) -> Any:
+    def lay_out(room: int, alone: bool, order: Sequence[str] = ()) -> tuple[Any, Any]:
         html = _without_trailing_spaces(page(room, alone))
         source = weasyprint.HTML(string=html, url_fetcher=URLFetcher(allowed_protocols={"data"}))
-        return source.render(font_config=fonts, **options)
+        filling.name_blocks(source.etree_element)
+        filling.reorder(source.etree_element, order)
+        return source.etree_element, source.render(font_config=fonts, **options)
 
     def overflows(document: Any) -> bool:
         return any(END_OF_PAGE_ONE in later.anchors for later in document.pages[1:])
 
     with _listening() as messages:
-        document = lay_out(rooms[0], False)
+        root, document = lay_out(room := rooms[0], False)
         if overflows(document):
-            document = lay_out(
-                next((room for room in rooms[1:] if not overflows(lay_out(room, True))), rooms[-1]), False
-            )
+            room = next((room for room in rooms[1:] if not overflows(lay_out(room, True)[1])), rooms[-1])
+            root, document = lay_out(room, False)
+        if order := filling.fuller_order(root, document.pages):
+            tried = (document, lay_out(room, False, order)[1])
+            document = min(tried, key=lambda one: filling.waste(filling.gaps(root, one.pages)))
         moment = datetime.fromisoformat(created)
         attachment = weasyprint.Attachment(
             string=attached,

@@ -1,7 +1,7 @@
 """One result in every format."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,10 @@ from markupsafe import Markup
 from reportgen.archive.document import Words, for_the_page, to_document, to_json
 from reportgen.archive.figures import Json
 from reportgen.assets import TEMPLATES
+from reportgen.plots.chart import Chart
 from reportgen.plots.charts import SERIES, describe_charts
 from reportgen.plots.painter import Draw, Images, draw_here
+from reportgen.plots.scales import with_narrow
 from reportgen.render import filters
 from reportgen.render.frame import to_csv
 from reportgen.render.house_style import HouseStyle, data_url
@@ -19,9 +21,10 @@ from reportgen.render.inspection import as_flags, fixing_flags
 from reportgen.render.pdf import load_weasyprint, to_pdf
 from reportgen.render.templating import blaming, data_context, environment
 from reportgen.render.view import ROOMS, View
+from reportgen.render.web_page import WebPage, svg_url, web_page
 from reportgen.result import Finding, Result
 
-FONTS = {400: "Inter-Regular.otf", 600: "Inter-SemiBold.otf"}
+FONTS = {400: "Inter-Regular", 600: "Inter-SemiBold"}
 FINDING_WORDS = ("findings", "reading", "use")
 LARGEST_PAGE = 1_490_000
 SMALLEST_EMBEDDED = 120_000
@@ -35,7 +38,7 @@ class Report:
         self._modules: dict[str, Any] = {}
         self.warnings: list[str] = []
         # Another process starts on the charts at once; this one draws them only if they are needed.
-        self._ordered: Callable[[], Images] | None = draw(describe_charts(result)) if draw else None
+        self._ordered: Callable[[], Images] | None = draw(self._charts) if draw else None
         self._context = data_context(result.data) | {
             "purpose": result.purpose,
             "said": result.headlines,
@@ -105,23 +108,33 @@ class Report:
         return self._templates.get_template(name).render(self._context | more)
 
     @cached_property
-    def _images(self) -> dict[str, str]:
-        images = (self._ordered or draw_here(describe_charts(self.result)))()
-        return {name: data_url("image/svg+xml", image) for name, image in images.items()}
+    def _charts(self) -> dict[str, Chart]:
+        return with_narrow(describe_charts(self.result))
+
+    @cached_property
+    def _images(self) -> Images:
+        return (self._ordered or draw_here(self._charts))()
+
+    @cached_property
+    def _web(self) -> WebPage:
+        return web_page(self.result, {name: chart for name, chart in self._charts.items() if "@" not in name})
 
     def _page(self, room: int, alone: bool = False, embedded: Markup | None = None) -> str:
         assert self._templates.loader
+        as_url, font = (svg_url, "woff2") if embedded else (partial(data_url, "image/svg+xml"), "otf")
         return self._render(
             "report.html.j2",
             room=ROOMS[room],
             only_page_one=alone,
             embedded=embedded,
-            charts=self._images,
+            web=self._web if embedded else None,
+            charts={name: as_url(image) for name, image in self._images.items() if "@" not in name},
+            narrow={name.removesuffix("@narrow"): as_url(image) for name, image in self._images.items() if "@" in name},
             series=SERIES,
             sections=self._view.sections(ROOMS[room]),
             stylesheet=Markup(self._templates.loader.get_source(self._templates, "style.css")[0]),
             fonts={
-                weight: data_url("font/otf", (TEMPLATES / "fonts" / name).read_bytes())
+                weight: data_url(f"font/{font}", (TEMPLATES / "fonts" / f"{name}.{font}").read_bytes())
                 for weight, name in FONTS.items()
             },
             fixing_flags=fixing_flags(self.result.data, self.result.provenance.options),

@@ -20,9 +20,11 @@ from reportgen.load.discovery.roles import FEWEST_REPEATING, MOST_VALUES
 from reportgen.load.plan.groupings import FEWEST_TO_PRINT
 from reportgen.metrics import catalogue
 from reportgen.render import filters
-from reportgen.render.view import Scale
+from reportgen.render.view import MOST_LISTED, Scale
+from reportgen.render.web_page import css_string
 from reportgen.result import Data
 
+LONGEST_TITLE = 500
 _FILTERS = (
     *("number", "value", "interval", "like", "percent", "about", "plural", "in_every", "cut", "bound", "p_value"),
     *("plain", "markdown", "one_line", "shorten", "compact", "fewest_decimals", "unbroken_flags", "places_apart"),
@@ -34,6 +36,7 @@ _LIMITS = {
     "printed": FEWEST_TO_PRINT,
     "repeating": FEWEST_REPEATING,
     "categories": MOST_VALUES,
+    "listed": MOST_LISTED,
 }
 """Constants that sentences quote."""
 
@@ -42,6 +45,8 @@ _LIMITS = {
 def _name(context: Any, text: str, longest: int = filters.LONGEST_LABEL) -> Markup:
     """A user's text, short enough to fit and kept apart from the direction of the text around it."""
     short = context["short_names"].get(text) or filters.shorten(filters.one_line(text), longest)
+    if short != (whole := filters.one_line(text)):
+        return Markup('<bdi title="{}">{}</bdi>').format(filters.shorten(whole, LONGEST_TITLE), short)
     return Markup("<bdi>{}</bdi>").format(short)
 
 
@@ -60,9 +65,11 @@ def environment(own: Path | None) -> jinja2.Environment:
         lstrip_blocks=True,
         optimized=False,
     )
+    found.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     found.filters.update({name: getattr(filters, name) for name in _FILTERS})
     found.filters.update(amount=filters.count, name=_name, label=_label, in_sentence=catalogue.in_sentence)
-    found.filters.update(for_shell=shlex.quote, for_xml=filters.for_xml)
+    found.filters.update(for_shell=shlex.quote, for_xml=filters.for_xml, css_string=css_string)
+    found.filters.update(exact=filters.exact, points_above=filters.points_above)
     found.tests.update(starting_with=str.startswith, band=is_band)
     found.tests.update(near_chance=is_near_chance, backwards=is_backwards, below_the_rest=is_below_the_rest)
     found.globals.update(metric=catalogue.metric, sign=catalogue.sign, Scale=Scale, limit=_LIMITS)

@@ -6,8 +6,8 @@ from functools import cached_property
 
 from reportgen.load.formats.objects import IN_MEMORY
 from reportgen.metrics.catalogue import FEWEST_ROWS, Metric, catalogue, metric, sign
-from reportgen.plots.charts import crowd_the_corner
-from reportgen.render.filters import Figure
+from reportgen.plots.charts import crowd_the_corner, named_classes
+from reportgen.render.filters import Figure, decimals
 from reportgen.render.house_style import HouseStyle
 from reportgen.render.sections import CONTINUED, NOTES, SECTIONS, Section
 from reportgen.result import Check, ClassResult, Comparison, Finding, Group, Requirement, Result
@@ -16,6 +16,9 @@ LARGEST_GRID = 20
 MOST_CLASSES = 20
 WEAKEST_CLASSES = 15
 MOST_SLICES, MOST_QUIET_SLICES = 14, 4
+MOST_LISTED = 2000
+"""Rows of a table in the HTML."""
+MOST_DETAILS = 4
 TILES = 4
 ALIKE = 0.005
 LINES_OF_PAGE_ONE = {"a4": 17, "letter": 14}
@@ -74,6 +77,10 @@ class Scale:
         around = cls.around([figure], 0)
         reach = 1.1 * direction * max(-around.low, around.high)
         return cls(-reach, reach)
+
+    def facing(self, key: str) -> "Scale":
+        """With better to the right."""
+        return Scale(self.high, self.low) if sign(key) < 0 else self
 
     def at(self, value: float) -> float:
         return round(100 * min(max((value - self.low) / (self.high - self.low), 0), 1), 1)
@@ -146,6 +153,13 @@ class View:
         lead = self._result.lead
         return min(self._result.comparisons, key=lambda one: sign(one.lead(lead)[0]) * (one.lead(lead)[1].value or 0))
 
+    def tile_places(self, key: str) -> int:
+        """The rival's tile shows a gap, so both of its figures have the digits that the gap needs."""
+        figures: list[Figure] = [self._result.model.metrics[key]] if key in self._result.model.metrics else []
+        if self._result.comparisons and (compared := self.rival.lead(self._result.lead))[0] == key:
+            figures.append(compared[1])
+        return max(map(decimals, figures))
+
     def lowest(self, groups: Sequence[Group], key: str) -> Group | None:
         known = [
             one for one in groups if len(one.where) == 1 and key in one.judged and one.metrics[key].value is not None
@@ -165,6 +179,7 @@ class View:
 
         def lines(room: Room) -> float:
             listed = 1.9 * min(len(self.findings), room.findings) + min(len(self.requirements), room.requirements)
+            listed += sum(bool(one.against) for one in self.requirements[: room.requirements])  # These take two lines.
             tables = 1.5 * bool(self.findings) + 3 * bool(room.scorecard) + room.scorecard
             return listed + tables + extra + 5 * room.airy
 
@@ -185,7 +200,8 @@ class View:
         figure, (low, high) = self._result.model.metrics[key], metric(key).range
         if sign(key) > 0 and high == 1 and key != "net_benefit":
             return Scale(low if (figure.low or 0) < 0 else 0, 1)
-        return Scale(min(figure.low or 0, 0), 1.1 * max(figure.high or 0, figure.value or 0, figure.baseline or 0) or 1)
+        top = 1.1 * max(figure.high or 0, figure.value or 0, figure.baseline or 0) or 1
+        return Scale(min(figure.low or 0, 0), top).facing(key)
 
     @cached_property
     def classes_by_recall(self) -> list[ClassResult]:
@@ -205,7 +221,29 @@ class View:
         if len(everyone) <= MOST_CLASSES:
             return everyone
         # By the interval's upper end, so that a class of one row does not crowd out one that is surely weak.
-        return sorted(self.classes_by_recall, key=lambda one: one.metrics["f1"].high or 0)[:WEAKEST_CLASSES]
+        lowest, *others = self.classes_by_recall
+        surest = {
+            one.label for one in sorted(others, key=lambda one: one.metrics["f1"].high or 0)[: WEAKEST_CLASSES - 1]
+        }
+        return [lowest, *(one for one in others if one.label in surest)]
+
+    @property
+    def every_class(self) -> list[ClassResult]:
+        """The lowest recall first, and last the classes that are never true."""
+        ranked = {one.label for one in self.classes_by_recall}
+        others = [one for one in self._result.model.per_class if one.label not in ranked]
+        return (self.classes_by_recall + others)[:MOST_LISTED]
+
+    @property
+    def named_classes(self) -> int:
+        return named_classes(self._result)
+
+    def detail_columns(self, on_paper: bool) -> list[str]:
+        """Of the examples. Those in which a group is weak come first."""
+        first = next((kind[0] for kind in self._result.examples if kind), None)
+        telling = {column for one in self._result.model.slices if _is_news(one) for column in one.where}
+        used = [name for name in (first.details if first else ()) if name not in self._result.data.reading.unused]
+        return sorted(used, key=lambda name: name not in telling)[: MOST_DETAILS if on_paper else None]
 
     @property
     def has_grid(self) -> bool:
@@ -237,8 +275,8 @@ class View:
         return sum(0 < cases < FEWEST_ROWS for cases in self._result.data.cases)
 
     @cached_property
-    def shown_slices(self) -> list[Group]:
-        """Weak slices first. Pairs appear only if they are weak."""
+    def every_slice(self) -> list[Group]:
+        """Findings first, then the worst figures, and last the slices that are too small to judge."""
         key, slices = self._result.group_metric, self._result.model.slices
 
         def order(group: Group) -> tuple[bool, int, bool, float]:
@@ -246,9 +284,15 @@ class View:
             merit = sign(key) * figure.value if figure and figure.value is not None else 0
             return not _is_news(group), group.rank * _is_news(group), key not in group.judged, merit
 
+        return sorted(slices, key=order)
+
+    @cached_property
+    def shown_slices(self) -> list[Group]:
+        """On paper, pairs appear only if they are weak."""
+        slices = self.every_slice
         # Of the columns that nobody named, those with nothing to report get a few lines in all.
         telling = {column for one in slices if _is_news(one) for column in one.where}
-        chosen = sorted((one for one in slices if len(one.where) == 1 or _is_news(one)), key=order)
+        chosen = [one for one in slices if len(one.where) == 1 or _is_news(one)]
         asked = [one for one in chosen if not one.discovered or telling & one.where.keys()]
         return asked[:MOST_SLICES] or chosen[:MOST_QUIET_SLICES]
 

@@ -41,6 +41,15 @@ class ThresholdRow:
 
 
 @dataclass(frozen=True)
+class Stops:
+    """Rising thresholds at which the counts are exact."""
+
+    thresholds: Array
+    counts: Array
+    """A row for each: the weights of TN, FP, FN and TP."""
+
+
+@dataclass(frozen=True)
 class DecisionCurve:
     thresholds: Array
     model: Array
@@ -114,6 +123,9 @@ class Evidence:
     sweep: Curve | None = None
     histogram: tuple[Array, Array, Array] | None = None
     """Bin edges, and the share of negatives and of positives in each bin."""
+    histogram_in_odds: bool = False
+    """Its bins are even in log-odds, because the probabilities crowd at an end."""
+    stops: Stops | None = None
     operating_threshold: float | None = None
     """The threshold, or a cut that gives the prediction column's confusion matrix."""
     thresholds: tuple[ThresholdRow, ...] = ()

@@ -54,6 +54,9 @@ class ClassResult:
     judged: frozenset[str]
     """The metrics for which it has enough rows."""
     lag: Lag | None = None
+    missed: float | None = None
+    mistaken_for: tuple[Mistake, ...] = ()
+    """The commonest few."""
 
 
 @dataclass(frozen=True)
@@ -160,3 +163,5 @@ class Example:
     truth: str
     pred: str
     score: float | None
+    details: dict[str, str] = field(default_factory=dict)
+    """Its values in the columns that the rows are grouped by."""

@@ -11,6 +11,7 @@ import pyarrow as pa
 from reportgen.load.engine import Scan
 from reportgen.rows import Batch, Rows
 from reportgen.tally.counting import RunningTally, count_rows
+from reportgen.tally.row_details import detailed
 from reportgen.tally.samples import FeatureSample, WorstErrors
 from reportgen.tally.scopes import Scope, Scopes
 from reportgen.tally.sums import Cells, cell_keys
@@ -74,6 +75,7 @@ class RunningCounts:
 def main_scan(scopes: Scopes, examples: int) -> Scan[RunningCounts]:
     plan = scopes.plan
     columns = plan.columns + list(plan.features) + ([plan.id] if plan.id and examples else [])
+    columns += [one.column for one in detailed(plan) if examples and one.column not in columns]
     return Scan(partial(_count_chunk, scopes, examples), columns, "Counting")
 
 

@@ -1,7 +1,7 @@
 """The few rows that are kept when asked for: the most confident errors, and a sample for the feature plot."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +12,7 @@ from reportgen.load.cells.values import column_of, identifiers
 from reportgen.load.plan import Plan
 from reportgen.result import Example
 from reportgen.rows import Batch
+from reportgen.tally.row_details import as_text, detailed, read_details
 
 PLOTTED_RIGHT = 400
 PLOTTED_WRONG = 100
@@ -27,7 +28,9 @@ class WorstErrors:
     """Binary: false alarms (kind 0) and misses (kind 1) apart. Multiclass: all errors as kind 0."""
 
     most: int
-    kinds: list[list[tuple[float, str, int, int, float | None]]]
+    kinds: list[list[tuple[Any, ...]]]
+    """Doubt, id, truth, prediction, score, and a value for each of `columns`."""
+    columns: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, plan: Plan, most: int, table: pa.Table, batch: Batch) -> Self:
@@ -50,18 +53,22 @@ class WorstErrors:
                 "score": pa.nulls(len(wrong)) if scores is None else scores,
             }
         )
-        order = [(name, "ascending") for name in found.column_names[:4]]
+        for at, column in enumerate(read_details(plan, table, places)):
+            found = found.append_column(str(at), column)
+        order = [(name, "ascending") for name in found.column_names if name != "score"]
         tops = [found.filter(kind == one).sort_by(order).slice(0, most) for one in range(1 + plan.task.is_binary)]
-        return cls(most, [[tuple(row.values()) for row in top.to_pylist()] for top in tops])
+        columns = tuple(one.column for one in detailed(plan))
+        return cls(most, [[tuple(row.values()) for row in top.to_pylist()] for top in tops], columns)
 
     def merge(self, other: Self) -> None:
         self.kinds = [sorted(mine + more)[: self.most] for mine, more in zip(self.kinds, other.kinds, strict=True)]
 
     def examples(self, classes: tuple[str, ...]) -> tuple[tuple[Example, ...], ...]:
-        return tuple(
-            tuple(Example(name, classes[truth], classes[pred], score) for _, name, truth, pred, score in kind)
-            for kind in self.kinds
-        )
+        def example(name: str, truth: int, pred: int, score: float | None, *values: Any) -> Example:
+            details = dict(zip(self.columns, map(as_text, values), strict=True))
+            return Example(name, classes[truth], classes[pred], score, details)
+
+        return tuple(tuple(example(*row[1:]) for row in kind) for kind in self.kinds)
 
 
 @dataclass

@@ -1,24 +1,13 @@
 """The HTML file in a real browser."""
 
-import shutil
-
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
 import reportgen
-from tests.helpers import binary, multiclass, need
+from tests.helpers import binary, multiclass
 from tests.render.cases import CASES, HOSTILE, evaluated, saved
 
 LARGEST_FILE = 1_500_000
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    need(program, "Chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -30,6 +19,7 @@ def test_the_page_stands_alone_and_fits_a_phone(case, browser, tmp_path):
         page = context.new_page()
         page.on("request", lambda request: requests.append(request.url))
         page.on("console", lambda message: complaints.append(message.text))
+        page.on("pageerror", lambda error: complaints.append(str(error)))
         page.goto(path.as_uri())
         assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
         assert not complaints
@@ -38,7 +28,7 @@ def test_the_page_stands_alone_and_fits_a_phone(case, browser, tmp_path):
             assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert page.evaluate("[...document.images].every(image => image.naturalWidth && image.alt)")
         assert page.evaluate("[...document.links].every(link => document.querySelector(link.hash))")
-        assert page.evaluate("[...document.scripts].map(script => script.type)") == ["application/json"]
+        assert page.evaluate("[...document.scripts].every(script => !script.src)")
         if case == "hostile names":
             assert all(name in page.inner_text("#classes") for name in HOSTILE)
 
@@ -57,7 +47,7 @@ def test_the_fullest_review_is_still_a_small_file(tmp_path):
     assert saved(reportgen.evaluate(data, **review), tmp_path, "html").stat().st_size < LARGEST_FILE
 
 
-def test_a_thousand_classes_give_a_short_report(tmp_path):
+def test_a_thousand_classes_are_all_listed_in_a_small_file(tmp_path):
     path = saved(reportgen.evaluate(multiclass(4000, 1000, 3.5)), tmp_path, "html")
     assert path.stat().st_size < LARGEST_FILE
-    assert path.read_text().count("<tr") < 100
+    assert path.read_text().count('<td class="prose">') == 1000

@@ -1,0 +1,48 @@
+"""What the HTML has and the PDF has not: scripts, the policy that allows just those, and smaller images and fonts."""
+
+import base64
+import hashlib
+import re
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+from markupsafe import Markup
+
+from reportgen.assets import TEMPLATES
+from reportgen.plots.chart import Chart
+from reportgen.plots.readout import readout
+from reportgen.render.explorer import exploring
+from reportgen.result import Result
+
+SCRIPTS = ("shared", "links", "tables", "tips", "charts", "matrices", "explorer")
+"""In the order in which they run."""
+
+
+@dataclass(frozen=True)
+class WebPage:
+    scripts: tuple[Markup, ...]
+    charts: dict[str, Any]
+    explorer: dict[str, Any] | None
+
+    @property
+    def script_sources(self) -> Markup:
+        digests = (base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in self.scripts)
+        return Markup(" ".join(f"'sha256-{digest}'" for digest in digests))
+
+
+def web_page(result: Result, charts: dict[str, Chart]) -> WebPage:
+    scripts = tuple(Markup((TEMPLATES / "scripts" / f"{name}.js").read_text("utf-8")) for name in SCRIPTS)
+    return WebPage(scripts, {name: readout(chart) for name, chart in charts.items()}, exploring(result))
+
+
+def svg_url(image: bytes) -> Markup:
+    """As text, which is a fifth smaller than base64. Commas stand for most spaces, which a srcset cannot hold."""
+    svg = re.sub(r"\s+", " ", image[image.index(b"<svg") :].decode()).replace('"', "'").replace("> <", "><")
+    svg = re.sub(r" ?\b([MLCQz]) ", r"\1", svg)
+    svg = re.sub(r"(?<= d=')[^']*", lambda path: path[0].strip().replace(" ", ","), svg)
+    return Markup("data:image/svg+xml," + quote(svg, safe="=':/,;()"))
+
+
+def css_string(text: str) -> Markup:
+    return Markup('"' + re.sub(r"[^\w ]", lambda found: f"\\{ord(found[0]):06x} ", text) + '"')
