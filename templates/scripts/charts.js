@@ -135,7 +135,7 @@ function addFollowing(picture, frame, chart) {
   for (const [name, value] of Object.entries(attributes)) drawing.setAttribute(name, value);
   drawing.append(line);
   frame.prepend(drawing, mark);
-  picture.closest("figure").append(key);
+  picture.append(key);
   document.addEventListener("explored", ({ detail }) => {
     const at = (figures) => place(figures[across], up ? figures[up] : chart.y[1]);
     const here = detail ? at(detail.here) : [Number.NaN];

@@ -7,6 +7,7 @@ const FIRST_ROWS = 20;
 const collator = new Intl.Collator("en", { numeric: true });
 
 const bare = (text) => text.replaceAll("−", "-").replace(/(\d),(?=\d{3})/g, "$1");
+const asNumber = (text) => (/^[−+]?[\d,.]+%?$/.test(text) ? bare(text) : text);
 const isPlot = (cell) => cell.matches(".plot");
 
 /** A cell's text, and apart from it the ends of the interval that a figure has in small print. */
@@ -16,7 +17,7 @@ function partsOf(cell) {
   const [text, small] = [wordsOf(cell), wordsOf(cell.querySelector("small"))];
   if (!cell.matches(".n") || cell.closest("thead")) return [text];
   const ends = small.split(/–| to /);
-  return (ends.length === 2 ? [text.slice(0, -small.length).trim(), ...ends] : [text]).map(bare);
+  return (ends.length === 2 ? [text.slice(0, -small.length).trim(), ...ends] : [text]).map(asNumber);
 }
 
 function csvField(text) {

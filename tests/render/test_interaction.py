@@ -107,7 +107,7 @@ def test_every_class_is_listed_worst_first_and_sorts_and_filters(visit, classes,
     section = page.locator("#classes")
     table = section.locator("table").first
     assert table.locator("tbody tr").first.inner_text().split("\t")[::5] == ["class 56", "2"]
-    assert column(table, 7)[0] == "=1+1 (2)"
+    assert column(table, 7)[0] == "“=1+1” (2)"
     section.get_by_role("button", name="Show all").click()
     assert len(column(table, 1)) == 60
     for order in (sorted(np.bincount(TRUTH)), sorted(np.bincount(TRUTH))[::-1]):
@@ -131,7 +131,7 @@ def test_a_table_downloads_whole_and_its_labels_stay_text(visit, classes, screen
     text = downloaded(page, page.locator("#classes").get_by_role("button", name="Download CSV").first)
     rows = {row["Class"]: row for row in csv.DictReader(io.StringIO(text))}
     assert rows.keys() == {"'=1+1", *NAMES[1:]}
-    assert rows["class 56"]["Mostly mistaken for"] == "'=1+1 (2)"
+    assert rows["class 56"]["Mostly mistaken for"] == "“=1+1” (2)"
     for name, recall in zip(NAMES[1:], recall_score(TRUTH, PRED, average=None)[1:], strict=True):
         assert float(rows[name]["Recall"]) == pytest.approx(recall, abs=0.0051)
         assert float(rows[name]["Recall low"]) <= float(rows[name]["Recall"]) <= float(rows[name]["Recall high"])
@@ -208,3 +208,13 @@ def test_the_policy_runs_our_scripts_and_no_other(browser, review, tmp_path):
 
 def test_a_usual_report_is_under_a_megabyte(review):
     assert review.stat().st_size < 1_000_000
+
+
+def test_the_page_works_inside_a_notebook(visit, tmp_path):
+    (path := tmp_path / "notebook.html").write_text(
+        '<meta charset="utf-8">' + evaluated("perfect")._repr_html_(), "utf-8"
+    )
+    frame = visit(path).frame_locator("iframe")
+    frame.locator("nav").get_by_role("link", name="Threshold").click()
+    expect(frame.locator("nav [aria-current]")).to_have_text("Threshold")
+    expect(frame.locator(".explorer")).to_be_visible()

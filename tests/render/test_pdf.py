@@ -49,7 +49,9 @@ def test_pages_are_well_set(case, tmp_path):
             assert not collisions(page), number
             last = max(chars, key=lambda char: char["bottom"])
             assert last["size"] < HEADING_SIZE, f"page {number} ends with a heading"
-            assert number == len(pages) or last["bottom"] > 0.55 * page.height, f"page {number} is half empty"
+            assert number == len(pages) or last["bottom"] > (0.55 if number == 1 else 0.68) * page.height, (
+                f"page {number} is a third empty"
+            )
         if case == "hostile names":
             assert [name for name in HOSTILE if name not in text_of(pages[-1])] == []
 
