@@ -47,7 +47,7 @@ def gather_evidence(everyone: list[Measurement], result: ModelResult, faults: tu
         sweep=curves.at_stakes(curves.curve_at(table, swept, purpose), tally.tables.get(STAKES), table.total),
         histogram=in_odds or curves.histogram(table, span),
         histogram_in_odds=in_odds is not None,
-        stops=stops(table, span, [row.threshold for row in listed], probabilities),
+        stops=stops(tally, span, [row.threshold for row in listed]),
         operating_threshold=now,
         thresholds=listed,
         decision=curves.decision_curve(table) if probabilities else None,

@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from reportgen.archive.document import Json
+from reportgen.archive.figures import Json
 
 if TYPE_CHECKING:
     import pandas as pd

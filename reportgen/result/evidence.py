@@ -47,6 +47,10 @@ class Stops:
     thresholds: Array
     counts: Array
     """A row for each: the weights of TN, FP, FN and TP."""
+    stakes: Array | None
+    """Where each row has its own cost, a row for each: the cost of all false alarms, and of all misses."""
+    unanswered: tuple[float, float]
+    """The weight of the negatives and the positives with no answer. They count in a stated mix of classes."""
 
 
 @dataclass(frozen=True)

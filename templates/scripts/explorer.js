@@ -5,12 +5,18 @@ const RATES = ["recall", "precision", "f1", "fpr", "accuracy"];
 const plain = (value) => String(Number(value.toPrecision(12)));
 const announce = (detail) => document.dispatchEvent(new CustomEvent("explored", { detail }));
 
-/** At another prevalence, each class keeps its rates and the rows keep their total. */
-function figuresAt(threshold, counts, prevalence, costs) {
-  const total = counts.reduce((sum, count) => sum + count);
-  const own = (counts[2] + counts[3]) / total;
-  const weights = prevalence === null ? [1, 1] : [(1 - prevalence) / (1 - own), prevalence / own];
+/** What negatives and positives weigh at another prevalence. As in a build, rows with no answer are part of the mix. */
+function weightsFor(prevalence, [tn, fp, fn, tp], unanswered) {
+  if (prevalence === null) return [1, 1];
+  const [negatives, positives] = [tn + fp + unanswered[0], fn + tp + unanswered[1]];
+  const total = negatives + positives;
+  return [((1 - prevalence) * total) / negatives, (prevalence * total) / positives];
+}
+
+/** `lost` is the cost of all false alarms and of all misses, before the weights. */
+function figuresAt(threshold, counts, lost, weights) {
   const [tn, fp, fn, tp] = counts.map((count, cell) => count * weights[cell >> 1]);
+  const total = tn + fp + fn + tp;
   return {
     threshold,
     tn,
@@ -23,11 +29,11 @@ function figuresAt(threshold, counts, prevalence, costs) {
     fpr: fp / (fp + tn),
     accuracy: (tp + tn) / total,
     flagged: (tp + fp) / total,
-    cost: costs ? (costs[0] * fp + costs[1] * fn) / total : Number.NaN,
+    cost: lost ? (lost[0] * weights[0] + lost[1] * weights[1]) / total : Number.NaN,
   };
 }
 
-function start(form, { thresholds, counts, now, recommended, costs, costsByRow, scoreKind }) {
+function start(form, { thresholds, counts, now, recommended, costs, stakes, unanswered, scoreKind }) {
   const fields = form.elements;
   const shown = (name) => form.querySelector(`[data-shows="${name}"]`);
   const typed = (field) => (field.value === "" ? null : field.valueAsNumber);
@@ -47,11 +53,13 @@ function start(form, { thresholds, counts, now, recommended, costs, costsByRow, 
     shown("problem").textContent = problem();
     shown("results").hidden = Boolean(problem());
     const priced = typed(fields.fp) !== null || typed(fields.fn) !== null;
-    fields.cheapest.disabled = !priced || Boolean(problem());
+    fields.cheapest.disabled = !(priced || stakes) || Boolean(problem());
     if (problem()) return announce(null);
     const prices = priced ? [typed(fields.fp) ?? 1, typed(fields.fn) ?? 1] : null;
     const prevalence = typed(fields.prevalence) === null ? null : typed(fields.prevalence) / 100;
-    curve = thresholds.map((threshold, at) => figuresAt(threshold, counts[at], prevalence, prices));
+    const weights = weightsFor(prevalence, counts[0], unanswered);
+    const lost = (at) => (prices ? [prices[0] * counts[at][1], prices[1] * counts[at][2]] : stakes?.[at]);
+    curve = thresholds.map((threshold, at) => figuresAt(threshold, counts[at], lost(at), weights));
     const here = curve[fields.stop.valueAsNumber];
     fields.stop.setAttribute("aria-valuetext", here.threshold);
     fields.threshold.value = here.threshold;
@@ -63,7 +71,7 @@ function start(form, { thresholds, counts, now, recommended, costs, costsByRow, 
     for (const rate of RATES) shown(rate).textContent = rounded(here[rate], 3);
     shown("flagged").textContent = percent(here.flagged);
     const places = Math.min(Math.max(2 - Math.floor(Math.log10(here.cost || 1)), 0), 12);
-    shown("cost").textContent = priced ? digits(here.cost, places) : costsByRow ? "not known here" : "type costs";
+    shown("cost").textContent = lost(0) ? digits(here.cost, places) : "type costs";
     shown("reweighted").hidden = prevalence === null;
     const repriced = priced && String(prices) !== String(costs);
     shown("options").textContent = [

@@ -23,7 +23,7 @@ for (const table of document.querySelectorAll("table.grid, table.outcomes")) {
     cell.removeAttribute("title");
     cell.tabIndex = cell === cells[0] ? 0 : -1;
   }
-  for (const name of ["pointerover", "click", "focusin"]) {
+  for (const name of ["pointermove", "click", "focusin"]) {
     table.addEventListener(name, (event) => {
       const cell = event.target.closest("td");
       if (cells.includes(cell)) tell(table, cell);

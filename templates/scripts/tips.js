@@ -5,6 +5,8 @@ const GAP = 14;
 const box = element("div", { class: "tip", role: "status" });
 document.querySelector("main").append(box);
 let onHide = null;
+// A key can scroll the page away from under a resting mouse, which must not take the value with it.
+let byKeyboard = false;
 
 function hide() {
   box.replaceChildren();
@@ -25,11 +27,16 @@ function show(lines, x, y, hidden = null) {
 
 /** A finger leaves as soon as it has tapped, so its value stays until the next tap. */
 function hideOnLeaving(target) {
-  target.addEventListener("pointerleave", (event) => event.pointerType === "touch" || hide());
+  target.addEventListener("pointerleave", (event) => event.pointerType === "touch" || byKeyboard || hide());
   target.addEventListener("keydown", (event) => event.key === "Tab" && hide());
 }
 
 addEventListener("pointerdown", hide, true);
+for (const name of ["keydown", "pointermove"]) {
+  addEventListener(name, () => {
+    byKeyboard = name === "keydown";
+  });
+}
 addEventListener("resize", hide);
 addEventListener("keydown", (event) => event.key === "Escape" && hide());
 globalThis.reportgen.tips = { show, hideOnLeaving };

@@ -95,6 +95,22 @@ def test_typed_costs_and_prevalence_agree_with_rows_weighted_to_that_mix(visit, 
     assert number(page, "cost") == pytest.approx(min(costs), rel=0.03)
 
 
+@pytest.mark.parametrize("stated", ["--cost-fn amount --cost-fp 2", "--cost-fn amount --prevalence 0.1", "--cost-fn 3"])
+def test_it_agrees_with_builds_that_have_row_costs_a_stated_mix_and_unanswered_rows(visit, stated, tmp_path):
+    random = np.random.default_rng(1)
+    blank = random.random(3000) < 0.05 + 0.3 * DATA["y_true"]
+    data = DATA | {"y_score": np.where(blank, np.nan, DATA["y_score"]), "amount": random.lognormal(2, 1, 3000)}
+    write_csv(tmp_path / "preds.csv", data)
+    own = built(f"preds.csv {stated} -o report.html", tmp_path)["models"][0]
+    assert_agrees(page := visit(tmp_path / "report.html"), own)
+    type_in(page, "Threshold", "0.2")
+    type_in(page, "Positives, in %", "3")
+    costs = stated.removesuffix(" --prevalence 0.1")
+    model = built(f"preds.csv {costs} {shown(page, 'options')}", tmp_path)["models"][0]
+    assert_agrees(page, model)
+    assert [number(page, cell) for cell in CELLS] == pytest.approx(np.ravel(model["confusion"]), abs=0.5)
+
+
 @pytest.mark.parametrize(("label", "text"), [("Cost of a miss", "-1"), ("Positives, in %", "100")])
 def test_an_impossible_entry_shows_its_cause_and_no_figure(visit, report, label, text):
     type_in(page := visit(report), label, text)

@@ -1,7 +1,6 @@
 """Charts and tables read one way, and what is printed side by side agrees."""
 
 import re
-from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
@@ -17,7 +16,6 @@ from reportgen.options import Options
 from reportgen.plots.charts import describe_charts
 from reportgen.plots.scales import date_ticks
 from reportgen.render import filters
-from reportgen.render.explorer import exploring
 from reportgen.result import Difference
 from tests.helpers import binary, counted, multiclass
 from tests.render.cases import saved
@@ -115,10 +113,3 @@ def test_examples_show_their_rows_other_columns_in_any_order_of_the_rows(tmp_pat
     for row in (dict(zip(heads, cells, strict=True)) for cells in rows):
         source = data[(data.age == float(row["age"])) & (data.day == row["day"])].iloc[0]
         assert (source.shop, source.y_true, source.y_score) == (row["shop"], 0, float(row["Score"]))
-
-
-def test_the_explorer_is_given_no_flat_cost_where_each_row_has_its_own():
-    result = pipeline.run(binary(), Options(cost_fn=4))
-    assert exploring(result)["costs"] == (1, 4)
-    by_row = replace(result, provenance=replace(result.provenance, options={"cost_fn": "amount"}))
-    assert exploring(by_row)["costs"] is None and exploring(by_row)["costsByRow"]
