@@ -49,7 +49,7 @@ def waste(empty: Sequence[float]) -> float:
 
 
 def fuller_order(root: Any, pages: Sequence[Any]) -> list[str] | None:
-    """The evidence for the verdict stays first, and the reference last."""
+    """The section that follows page one stays there, and the reference stays last."""
     if max(gaps(root, pages), default=0) <= TOLERATED_GAP:
         return None
     blocks = {section.get("id"): _blocks(section, pages) for section in _sections(root)}
@@ -69,9 +69,8 @@ def _sections(root: Any) -> list[Any]:
 
 
 def _moves(order: list[str]) -> Iterator[list[str]]:
-    first = 2 if order[0] == "more" else 1
     for source, name in enumerate(order):
-        for target in range(first, source if name not in STAYING else 0):
+        for target in range(1, source if name not in STAYING else 0):
             yield [*order[:target], name, *order[target:source], *order[source + 1 :]]
 
 

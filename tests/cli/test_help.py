@@ -10,7 +10,7 @@ from tests.helpers import binary, run
 
 
 def test_each_option_is_under_its_group(tmp_path):
-    parts = re.split(r"^(\w+):\n", command("build --help", tmp_path).stdout, flags=re.M)
+    parts = re.split(r"^(\w[\w ]*):\n", command("build --help", tmp_path).stdout, flags=re.M)
     groups = dict(zip(parts[1::2], parts[2::2], strict=True))
     for name, spec in SPECS.items():
         assert re.search(rf"^  (\S+[ /,]+)?{flag(name)}\s", groups[spec.group], re.M), name
