@@ -21,7 +21,7 @@ from reportgen.render.inspection import as_flags, fixing_flags
 from reportgen.render.pdf import load_weasyprint, to_pdf
 from reportgen.render.templating import blaming, data_context, environment
 from reportgen.render.view import ROOMS, View
-from reportgen.render.web_page import WebPage, svg_url, web_page
+from reportgen.render.web_page import WebPage, svg_url, web_page, with_whole_result
 from reportgen.result import Finding, Result
 
 FONTS = {400: "Inter-Regular", 600: "Inter-SemiBold"}
@@ -146,8 +146,8 @@ class Report:
         page = self._page(room, embedded=Markup(embedded := for_the_page(document))).encode()
         if (excess := len(page) - LARGEST_PAGE) > 0:
             left = max(len(embedded) - excess, SMALLEST_EMBEDDED)
-            page = self._page(room, embedded=Markup(for_the_page(document, left))).encode()
-        return page
+            page = self._page(room, embedded=Markup(embedded := for_the_page(document, left))).encode()
+        return with_whole_result(page, document, LARGEST_PAGE) if '"abridged":true' in embedded else page
 
     def _pdf(self) -> bytes:
         load_weasyprint()

@@ -1,6 +1,7 @@
 """What the HTML has and the PDF has not: scripts, the policy that allows just those, and smaller images and fonts."""
 
 import base64
+import gzip
 import hashlib
 import re
 from dataclasses import dataclass
@@ -9,6 +10,8 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
+from reportgen.archive.document import to_json
+from reportgen.archive.figures import Json
 from reportgen.assets import TEMPLATES
 from reportgen.plots.chart import Chart
 from reportgen.plots.readout import readout
@@ -34,6 +37,13 @@ class WebPage:
 def web_page(result: Result, charts: dict[str, Chart]) -> WebPage:
     scripts = tuple(Markup((TEMPLATES / "scripts" / f"{name}.js").read_text("utf-8")) for name in SCRIPTS)
     return WebPage(scripts, {name: readout(chart) for name, chart in charts.items()}, exploring(result))
+
+
+def with_whole_result(page: bytes, document: Json, largest: int) -> bytes:
+    """Where the page's own JSON is abridged, the whole is added for download if it fits once compressed."""
+    packed = base64.b64encode(gzip.compress(to_json(document).encode(), 6, mtime=0))
+    added = b'<script type="application/gzip" id="reportgen-whole">%s</script>\n</body>' % packed
+    return page.replace(b"</body>", added, 1) if len(page) + len(added) <= largest else page
 
 
 def svg_url(image: bytes) -> Markup:

@@ -36,6 +36,17 @@ document.addEventListener("click", (event) => {
 });
 
 const result = JSON.parse(document.getElementById("reportgen-result").textContent);
-const save = () => download("reportgen-result.json", "application/json", `${JSON.stringify(result, null, 2)}\n`);
-const label = `Download the result as JSON${result.abridged ? " (abridged)" : ""}`;
+const whole = document.getElementById("reportgen-whole");
+
+function unpacked() {
+  const bytes = Uint8Array.from(atob(whole.textContent), (letter) => letter.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+async function save() {
+  const text = JSON.stringify(whole ? await unpacked() : result, null, 2);
+  download("reportgen-result.json", "application/json", `${text}\n`);
+}
+
+const label = `Download the result as JSON${result.abridged && !whole ? " (abridged)" : ""}`;
 document.querySelector("#summary header")?.append(element("p", { class: "tools" }, button(label, save)));

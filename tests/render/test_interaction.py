@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 from sklearn.metrics import recall_score
 
 import reportgen
-from tests.helpers import ROOT, SAMPLES, counted, need
+from tests.helpers import ROOT, SAMPLES, binary, counted, need
 from tests.render.cases import evaluated, saved
 
 AXE = ROOT / "node_modules/axe-core/axe.min.js"
@@ -140,6 +140,13 @@ def test_a_table_downloads_whole_and_its_labels_stay_text(visit, classes, screen
 def test_the_result_downloads_as_json(visit, review, screen):
     page = visit(review, screen)
     assert json.loads(downloaded(page, page.get_by_role("button", name="JSON"))) == evaluated("review").to_dict()
+
+
+def test_the_download_is_whole_where_the_pages_own_json_is_abridged(visit, tmp_path):
+    result = reportgen.evaluate(binary(6000) | {"shop": [f"shop {at % 250}" for at in range(6000)]}, slice="shop")
+    page = visit(saved(result, tmp_path, "html"))
+    assert json.loads(page.text_content("#reportgen-result"))["abridged"]
+    assert json.loads(downloaded(page, page.get_by_role("button", name="JSON"))) == result.to_dict()
 
 
 def test_links_lead_to_the_evidence_and_the_navigation_follows(visit, review, screen):
