@@ -145,7 +145,7 @@ def _lined_up(inputs: Inputs, rules: list[Rule], purpose: Purpose) -> Inputs:
         scopes, purpose = scopes.only(one for one in scopes.wanted if not one.where), with_prices(purpose, settled.plan)
         counts = groups_scan(scopes).on(engine).finish()
     except InputError:
-        if not inputs.lineup.discovered:
+        if not inputs.lineup.discovered or inputs.options.own_thresholds:
             raise
         return inputs.pooled()
     data = describe_data(engine.name, settled, counts, None)

@@ -41,6 +41,19 @@ class ThresholdRow:
 
 
 @dataclass(frozen=True)
+class Stops:
+    """Rising thresholds at which the counts are exact."""
+
+    thresholds: Array
+    counts: Array
+    """A row for each: the weights of TN, FP, FN and TP."""
+    stakes: Array | None
+    """Where each row has its own cost, a row for each: the cost of all false alarms, and of all misses."""
+    unanswered: tuple[float, float]
+    """The weight of the negatives and the positives with no answer. They count in a stated mix of classes."""
+
+
+@dataclass(frozen=True)
 class DecisionCurve:
     thresholds: Array
     model: Array
@@ -114,6 +127,9 @@ class Evidence:
     sweep: Curve | None = None
     histogram: tuple[Array, Array, Array] | None = None
     """Bin edges, and the share of negatives and of positives in each bin."""
+    histogram_in_odds: bool = False
+    """Its bins are even in log-odds, because the probabilities crowd at an end."""
+    stops: Stops | None = None
     operating_threshold: float | None = None
     """The threshold, or a cut that gives the prediction column's confusion matrix."""
     thresholds: tuple[ThresholdRow, ...] = ()

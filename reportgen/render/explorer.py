@@ -1,0 +1,23 @@
+"""What the page's threshold explorer is given."""
+
+from typing import Any
+
+from reportgen.load.plan.links import LINKS
+from reportgen.result import Result
+
+
+def exploring(result: Result) -> dict[str, Any] | None:
+    stops, advice, stated = result.evidence.stops, result.model.recommended, result.provenance.options
+    if stops is None or len(stops.thresholds) < 2:
+        return None
+    now, kind = result.evidence.operating_threshold, result.data.reading.score_kind
+    return {
+        "thresholds": stops.thresholds.tolist(),
+        "counts": [[int(cell) if cell.is_integer() else cell for cell in row] for row in stops.counts.tolist()],
+        "now": now,
+        "recommended": advice.shown if advice else None,
+        "costs": result.purpose.costs,
+        "stakes": None if stops.stakes is None else stops.stakes.tolist(),
+        "unanswered": stops.unanswered,
+        "scoreKind": kind if kind in LINKS and "score_kind" not in stated else None,
+    }
