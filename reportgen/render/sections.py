@@ -42,12 +42,12 @@ SECTIONS = (
     Section("classes", "Classes", lambda result: not result.data.is_binary),
     Section("answers", "Coverage", _has_answers),
     Section("examples", "Examples", _has_examples),
+    Section("calibration", "Calibration", lambda result: result.evidence.calibration),
     Section("ranking", "Ranking", _has_ranking),
     Section("threshold", "Threshold", lambda result: result.evidence.sweep),
     Section(
         "targeting", "Targeting", lambda result: result.evidence.deciles and result.data.used >= FEWEST_FOR_DECILES
     ),
-    Section("calibration", "Calibration", lambda result: result.evidence.calibration),
     Section("comparison", "Comparison", lambda result: result.comparisons),
     Section("regressions", "What got worse", _has_changes),
     Section("folds", "Folds", lambda result: result.model.folds),

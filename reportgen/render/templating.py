@@ -20,6 +20,7 @@ from reportgen.load.discovery.roles import FEWEST_REPEATING, MOST_VALUES
 from reportgen.load.plan.groupings import FEWEST_TO_PRINT
 from reportgen.metrics import catalogue
 from reportgen.render import filters
+from reportgen.render.compiled import template_cache
 from reportgen.render.view import MOST_LISTED, Scale
 from reportgen.render.web_page import css_string
 from reportgen.result import Data
@@ -65,6 +66,7 @@ def environment(own: Path | None) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         optimized=False,
+        bytecode_cache=None if own else template_cache(),
     )
     found.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     found.filters.update({name: getattr(filters, name) for name in _FILTERS})
