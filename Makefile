@@ -17,6 +17,10 @@ demo: setup
 		-o demo/purchases.pdf -o demo/purchases.html
 	$(BIN)/reportgen build sample_data/fraud_synthetic.parquet --title "Fraud model (synthetic data)" \
 		--prevalence 0.5% --cost-fn amount --cost-fp 4 --volume 2000000 -o demo/fraud.pdf -o demo/fraud.html
+	$(BIN)/reportgen build sample_data/ratings_synthetic.parquet --task ordinal --title "Star ratings (synthetic data)" \
+		-o demo/ratings.pdf -o demo/ratings.html
+	$(BIN)/reportgen build sample_data/tags_synthetic.parquet --title "Question tags (synthetic data)" \
+		-o demo/tags.pdf -o demo/tags.html
 
 test: setup node_modules/.package-lock.json
 	$(BIN)/python -m pytest -q -n auto --dist loadgroup

@@ -11,6 +11,7 @@ from reportgen.analyses.comparison.selection import select, skipping
 from reportgen.analyses.groups.search import Pass
 from reportgen.analyses.groups.slices import listed_groups
 from reportgen.analyses.history import means_the_same
+from reportgen.analyses.influences import influence_scan, widened
 from reportgen.load.engine import Engine
 from reportgen.load.plan import Plan
 from reportgen.purpose import Purpose
@@ -83,6 +84,9 @@ def with_folds(
     wanted = [Scope(model, where_of((0, fold))) for model in range(len(models)) for fold in range(len(folds.values))]
     scopes = replace(scopes, plan=plan).only(wanted)
     measured = measure_scopes(scopes, groups_scan(scopes).on(engine).finish(), purpose)
+    if scan := influence_scan(scopes, measured, {}):  # For labels that share their rows.
+        spreads = scan.on(engine)
+        measured = {scope: widened(spreads, scope, one) for scope, one in measured.items()}
     return tuple(
         replace(
             model, folds=tuple(replace(one, name=one.where[folds.column]) for one in listed_groups(plan, measured, at))

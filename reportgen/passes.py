@@ -27,9 +27,9 @@ def count_as_sampled(engine: Engine, scopes: Scopes) -> Counts | None:
 
 def with_unmatched(counts: Counts, rows: int) -> Counts:
     """Rows of a truth file that the predictions lack have no answer either, though no scan sees them."""
-    if not rows:
-        return counts
     tally = counts.tallies[Scope(0)]
+    if not rows or not tally.task.exclusive:
+        return counts
     weight = tally.support.sum() / tally.rows
     cells = Cells(np.array([tally.task.size]), np.array([rows * weight]), np.array([rows * weight**2]))
     tally = replace(tally, unanswered=tally.unanswered + cells if tally.unanswered else cells)

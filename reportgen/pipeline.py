@@ -38,7 +38,8 @@ from reportgen.load.formats import open_source
 from reportgen.load.inputs import Inputs
 from reportgen.load.lineup import of_files, of_long_file
 from reportgen.load.plan.plan import Plan
-from reportgen.load.settle import Settled, check_ids, settle
+from reportgen.load.settle import Settled, check_ids
+from reportgen.load.tasks import settler
 from reportgen.metrics.measurement import offered
 from reportgen.metrics.probability.ece import ECE_EDGES
 from reportgen.options import Options
@@ -119,6 +120,7 @@ def run(source: Any, options: Options, progress: Progress | None = None) -> Resu
 def _settle(inputs: Inputs, rules: list[Rule]) -> tuple[Engine, Settled, list[Rule]]:
     engine, others, truth_file, options = inputs.fresh()
     rules = [with_slice(rule, engine.columns + (truth_file.columns if truth_file else [])) for rule in rules]
+    settle = settler(engine, truth_file, options)
     settled = inputs.accounted(settle(engine, others, options, truth_file, ruled=sliced_by(rules)))
     check_purpose(settled.plan, options)
     check_rules(rules, settled)

@@ -2,10 +2,61 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from reportgen.arrays import Array, pick
+
+FALSE, MISSED, FOUND = 1, 2, 3
+"""The cells of a label's binary table, as truth * 2 + prediction."""
+SET_SIZES = 4
+"""Where a row has a set of labels, its `truth` is their number, up to one less than this."""
+
+
+@dataclass(frozen=True)
+class Marks:
+    """The labels that are true or predicted, row after row. The many that are neither take no room."""
+
+    size: int
+    starts: Array
+    """Where each row's entries begin, and where the last one's end."""
+    label: Array
+    cell: Array
+
+    @classmethod
+    def of(cls, true: Array, predicted: Array, rows: int, size: int) -> Self:
+        """From row * size + label, for each label that is true and each that is predicted."""
+        places, at = np.unique(np.concatenate([true, predicted]), return_inverse=True)
+        cell = np.bincount(at, np.repeat([MISSED, FALSE], [len(true), len(predicted)])).astype(np.int8)
+        return cls(size, np.searchsorted(places, np.arange(rows + 1) * size), (places % size).astype(np.int16), cell)
+
+    def take(self, rows: Array | slice) -> "Marks":
+        first, lengths = self.starts[:-1][rows], np.diff(self.starts)[rows]
+        starts = np.append(0, lengths.cumsum())
+        entries = np.repeat(first - starts[:-1], lengths) + np.arange(starts[-1])
+        return Marks(self.size, starts, self.label[entries], self.cell[entries])
+
+    @cached_property
+    def row(self) -> Array:
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
+    @cached_property
+    def shape(self) -> Array:
+        """Three lines: each row's false, missed and found labels."""
+        return np.bincount(self.row * 4 + self.cell, minlength=4 * (len(self.starts) - 1)).reshape(-1, 4).T[1:]
+
+    @cached_property
+    def truth(self) -> Array:
+        """A line for each label."""
+        lines = np.zeros((self.size, len(self.starts) - 1), bool)
+        lines[self.label, self.row] = self.cell >= MISSED
+        return lines
+
+    def verdicts(self, truth: Array) -> Array:
+        """In place of a predicted class: the same as `truth` where the whole set is right."""
+        return np.where(self.shape[0] + self.shape[1], SET_SIZES, truth)
 
 
 @dataclass(frozen=True)
@@ -21,6 +72,8 @@ class Answers:
     """Rows that a compared model has no answer for."""
     looked_up: dict[int, Array] = field(default_factory=dict, compare=False)
     """Where the scores fall in finished tables, kept for the next metric that asks."""
+    marks: Marks | None = field(default=None, kw_only=True)
+    """Where a row has a set of labels."""
 
     def sureness(self) -> Array | None:
         """Of probabilities: that of the answer given."""
@@ -33,7 +86,11 @@ class Answers:
 
     def take(self, rows: Array | slice) -> "Answers":
         return Answers(
-            pick(self.pred, rows), pick(self.scores, rows), pick(self.confidence, rows), pick(self.absent, rows)
+            pick(self.pred, rows),
+            pick(self.scores, rows),
+            pick(self.confidence, rows),
+            pick(self.absent, rows),
+            marks=self.marks and self.marks.take(rows),
         )
 
 
@@ -63,6 +120,16 @@ class Rows:
         rows = replace(self, models=tuple(self.models[model] for model in models))
         absent = [answers.absent for answers in rows.models if answers.absent is not None]
         return rows.take(np.flatnonzero(~np.logical_or.reduce(absent))) if absent else rows
+
+    def belong_to(self, label: int) -> Array:
+        marks = self.models[0].marks
+        return marks.truth[label] if marks else self.truth == label
+
+    def are_given(self, label: int) -> Array:
+        """By the first model."""
+        if (marks := self.models[0].marks) is None:
+            return np.asarray(self.models[0].pred == label)
+        return np.bincount(marks.row[(marks.label == label) & (marks.cell != MISSED)], minlength=len(self)) > 0
 
     @property
     def mass(self) -> Array | None:

@@ -6,11 +6,14 @@ from enum import StrEnum
 from typing import Literal, Self
 
 ScoreKind = Literal["probability", "margin", "confidence", "logit", "log-probability"]
+TaskName = Literal["binary", "multiclass", "ordinal", "multilabel"]
 
 
 class Kind(StrEnum):
     BINARY = "binary"
     MULTICLASS = "multiclass"
+    ORDINAL = "ordinal"
+    MULTILABEL = "multilabel"
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,8 @@ class Task:
     kind: Kind
     classes: tuple[str, ...]
     """In the order of their codes. Binary: the negative class, then the positive."""
+    grades: tuple[float, ...] = ()
+    """Where the classes are ordered, the place of each on the scale, rising."""
 
     @classmethod
     def of(cls, classes: Sequence[str]) -> Self:
@@ -35,6 +40,15 @@ class Task:
     def thresholdable(self) -> bool:
         """Whether one cut through one score makes the decisions."""
         return self.is_binary
+
+    @property
+    def exclusive(self) -> bool:
+        """Whether a row has one class, and no more."""
+        return self.kind is not Kind.MULTILABEL
+
+    @property
+    def ordered(self) -> bool:
+        return bool(self.grades)
 
     @property
     def positive(self) -> str | None:

@@ -1,12 +1,14 @@
 """Write the sample files again. Usage: python sample_data/make_samples.py
 
-Most come from real models on the data that scikit-learn bundles. The purchases and frauds are synthetic.
+Most come from real models on the data that scikit-learn bundles. Those named so are synthetic.
 """
 
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
+from scipy.stats import norm
 from sklearn import datasets
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
@@ -111,6 +113,45 @@ def fraud(each: int = 1500) -> pd.DataFrame:
     return pd.DataFrame(columns | {"split": np.repeat(["validation", "test"], 2 * each)})
 
 
+def ratings(rows: int = 2000) -> pd.DataFrame:
+    """Stars from 1 to 5, and a model that sees the reviewer's mood through noise and leans a little high."""
+    random = np.random.default_rng(5)
+    mood, edges = random.normal(size=rows), np.array([-1.4, -0.8, -0.1, 0.7])
+    seen = 0.8 * (mood + random.normal(0, 0.5, rows)) + 0.08
+    below = norm.cdf((edges - seen[:, np.newaxis]) / 0.45)
+    chances = np.diff(below, prepend=0, append=1).round(4)
+    stars = {"y_true": 1 + np.searchsorted(edges, mood), "shop": random.choice(["books", "garden", "toys"], rows)}
+    return pd.DataFrame(stars | {f"p_{star + 1}": chances[:, star] for star in range(5)})
+
+
+def tags(rows: int = 3000) -> pd.DataFrame:
+    """Eight tags on questions. The model takes "mysql" for "sql", and its scores for "regex" run low."""
+    random = np.random.default_rng(8)
+    shares = {
+        "python": 0.3,
+        "web": 0.24,
+        "sql": 0.17,
+        "css": 0.12,
+        "ml": 0.09,
+        "mysql": 0.06,
+        "regex": 0.04,
+        "git": 0.03,
+    }
+    names, prior = np.array(list(shares)), np.array(list(shares.values()))
+    truth = random.random((rows, len(names))) < prior
+    seen = truth * 1.0
+    seen[:, 2], seen[:, 5] = np.maximum(seen[:, 2], 0.7 * seen[:, 5]), 0.55 * seen[:, 5]
+    # Some questions are clearer than others, for all their tags at once.
+    clarity = random.uniform(2, 3.8, (rows, 1))
+    logits = (
+        logit(prior) + clarity * (random.normal(size=truth.shape) + clarity * (seen - 0.5)) - 3 * (names == "regex")
+    )
+    scores = {f"prob_{name}": expit(logits[:, at]).round(4) for at, name in enumerate(names)}
+    return pd.DataFrame(
+        {"labels": [list(names[row]) for row in truth], "site": random.choice(["en", "es"], rows)} | scores
+    )
+
+
 if __name__ == "__main__":
     leaderboard().to_parquet(HERE / "breast_cancer_models.parquet", index=False, compression="zstd")
     fraud().to_parquet(HERE / "fraud_synthetic.parquet", index=False)
@@ -118,3 +159,5 @@ if __name__ == "__main__":
     breast_cancer().to_csv(HERE / "breast_cancer.csv", index=False)
     digits().to_parquet(HERE / "digits.parquet", index=False, compression="zstd")
     purchases().to_parquet(HERE / "purchases_synthetic.parquet", index=False, compression="zstd")
+    ratings().to_parquet(HERE / "ratings_synthetic.parquet", index=False, compression="zstd")
+    tags().to_parquet(HERE / "tags_synthetic.parquet", index=False, compression="zstd")

@@ -41,8 +41,8 @@ def test_the_reference_lists_every_option_as_it_is():
 
 
 def test_the_reference_lists_every_metric():
-    keys = {one.key for task in ("binary", "multiclass") for one in catalogue(task)}
-    stems = {re.sub("_(micro|macro|weighted)$", "", key) for key in keys}
+    keys = {one.key for task in ("binary", "multiclass", "ordinal", "multilabel") for one in catalogue(task)}
+    stems = {re.sub("(?<!jaccard)_(micro|macro|weighted|samples)$", "", key) for key in keys}
     assert stems <= set(re.findall(r"`([\w.]+)`", section(REFERENCE, "Metric keys")))
 
 

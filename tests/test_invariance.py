@@ -10,13 +10,15 @@ from tests.helpers import counted, result_of
 from tests.metrics.support import rows_of
 
 ROWS = 2400
-KINDS = ("scores", "labels", "classes")
+KINDS = ("scores", "labels", "classes", "grades", "sets")
 OPTIONS = {"slice": ["shop", "size"], "time": "day", "compare": "old"}
 every_file = pytest.mark.parametrize(("kind", "seed"), [(kind, seed) for seed, kind in enumerate(KINDS)])
 
 
 def faulty(kind, seed):
     """The model is noise in one shop and in the last month, and it is overconfident."""
+    if kind in ("grades", "sets"):
+        return faulty_task(kind, seed)
     random = np.random.default_rng(seed)
     classes, shop, month = 3 if kind == "classes" else 2, random.integers(4, size=ROWS), random.integers(6, size=ROWS)
     truth = random.choice(classes, ROWS, p=[0.6, 0.3, 0.1] if classes == 3 else [0.75, 0.25])
@@ -28,6 +30,17 @@ def faulty(kind, seed):
     return {"y_true": truth, **answers, "old": old, "shop": shop, "size": random.lognormal(size=ROWS), "day": day}
 
 
+def faulty_task(kind, seed):
+    data, random = faulty("classes", seed), np.random.default_rng(seed)
+    if kind == "grades":
+        return data
+    truth = random.random((ROWS, 4)) < 0.3
+    sound = (data["shop"] > 0) & (data["day"] < np.datetime64("2025-06"))
+    seen = random.normal(size=truth.shape) + 3 * truth * sound[:, np.newaxis] - 1.5
+    old = seen + random.normal(size=seen.shape) > 0
+    return data | {"y_true": truth * 1, "y_score": expit(seen), "old": old * 1}
+
+
 def flattened(node, path=""):
     if isinstance(node, dict | list):
         items = node.items() if isinstance(node, dict) else enumerate(node)
@@ -35,14 +48,16 @@ def flattened(node, path=""):
     return {path: node} if isinstance(node, float) else {}
 
 
-def conclusions(data, **options):
+def conclusions(data, kind=None, **options):
     rules = [
         "accuracy[shop=*] >= 0.7",
         "recall[*].low >= 0.6",
         "accuracy.vs_compared.low > 0",
         "accuracy[size=*] > 0.7",
     ]
-    result = result_of(data, require=rules, **OPTIONS, **options)
+    if data["y_true"].ndim == 2:
+        rules = [rule.replace("accuracy", "f1_micro") for rule in rules]
+    result = result_of(data, require=rules, task="ordinal" if kind == "grades" else None, **OPTIONS, **options)
     groups = [*result["models"][0]["slices"], *result["models"][0]["periods"]]
     return {
         "findings": [(one["code"], one["severity"]) for one in result["findings"]],
@@ -55,24 +70,26 @@ def conclusions(data, **options):
 
 @cache
 def usual(kind, seed):
-    found = conclusions(faulty(kind, seed))
+    found = conclusions(faulty(kind, seed), kind)
     assert {("weak_slice", "warning"), ("changes_over_time", "warning")} <= set(found["findings"])
     return found | {name: pytest.approx(found[name], rel=1e-6, abs=1e-9) for name in ("figures", "differences")}
 
 
 @every_file
 def test_row_order(kind, seed):
-    assert conclusions(rows_of(faulty(kind, seed), np.random.default_rng(0).permutation(ROWS))) == usual(kind, seed)
+    assert conclusions(rows_of(faulty(kind, seed), np.random.default_rng(0).permutation(ROWS)), kind) == usual(
+        kind, seed
+    )
 
 
 @every_file
 def test_constant_weights(kind, seed):
-    assert conclusions(faulty(kind, seed) | {"w": np.full(ROWS, 0.37)}, weight="w") == usual(kind, seed)
+    assert conclusions(faulty(kind, seed) | {"w": np.full(ROWS, 0.37)}, kind, weight="w") == usual(kind, seed)
 
 
 @every_file
 def test_clusters_of_one_row(kind, seed):
-    assert conclusions(faulty(kind, seed) | {"user": np.arange(ROWS)}, cluster="user") == usual(kind, seed)
+    assert conclusions(faulty(kind, seed) | {"user": np.arange(ROWS)}, kind, cluster="user") == usual(kind, seed)
 
 
 @pytest.mark.parametrize(("shift", "scale"), [(20_260_115, 1), (-3.3, 7.7), (0, 1e-9)])

@@ -30,3 +30,14 @@ def test_the_review_finds_the_planted_fault_and_no_other():
 def test_the_script_makes_the_file(name):
     made = getattr(make_samples, name)()
     pd.testing.assert_frame_equal(made, pd.read_csv(SAMPLES / f"{name}.csv"), check_dtype=False, atol=1e-3)
+
+
+def test_the_tags_have_one_swap_and_one_label_that_needs_its_own_threshold():
+    result = result_of(SAMPLES / "tags_synthetic.parquet")
+    swap, advice = result["models"][0]["top_errors"][0], result["label_sets"]["thresholds"][0]
+    assert (swap["truth"], swap["pred"], advice["class"]) == ("mysql", "sql", "regex")
+
+
+def test_the_ratings_lean_high():
+    result = result_of(SAMPLES / "ratings_synthetic.parquet", task="ordinal")
+    assert result["models"][0]["metrics"]["bias"]["low"] > 0 and not result["findings"]

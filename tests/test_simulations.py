@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benchmarks import coverage, detection, differences, groups, shortcuts
+from benchmarks import coverage, detection, differences, groups, shortcuts, tasks
 from benchmarks.features import Table, draw_table
 from benchmarks.populations import Setting, simulate
 from tests.metrics.support import evaluated, numbers
@@ -80,3 +80,18 @@ def test_calibrated_models_are_rarely_called_miscalibrated_and_overconfident_one
     sound = detection.Trial(detection.miscalibrated, Setting(classes, 150, "good"))
     overconfident = detection.Trial(detection.miscalibrated, Setting(classes, 2000, "good"), "doubled logits")
     assert detection.run_cell(sound, draws=60, seed=0).met and detection.run_cell(overconfident, draws=5, seed=0).met
+
+
+@pytest.mark.parametrize("study", [tasks.STUDIES[1], tasks.STUDIES[8]], ids=str)
+def test_the_simulation_of_tasks_measures_what_a_report_shows(study):
+    rows = tasks.simulate(study, study.rows, np.random.default_rng(0))
+    (answers,) = rows.models
+    data = {"y_true": answers.marks.truth.T * 1 if answers.marks else rows.truth, "y_score": answers.scores.T}
+    if not answers.marks:
+        data["y_pred"] = answers.pred
+    simulated = numbers(tasks.measure(study, rows).metrics())
+    shown = numbers(evaluated(data, task=study.kind.value).model.metrics)
+    shared = simulated.keys() & shown.keys()
+    assert len(shared) > 80 and {key: simulated[key] for key in shared} == pytest.approx(
+        {key: shown[key] for key in shared}
+    )

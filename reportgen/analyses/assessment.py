@@ -10,7 +10,7 @@ from reportgen.analyses.evidence import gather_evidence
 from reportgen.analyses.groups.search import Search
 from reportgen.analyses.groups.slices import disparities, review_groups
 from reportgen.analyses.in_use import with_use
-from reportgen.analyses.influences import Spreads, inflations, influence_scan
+from reportgen.analyses.influences import Spreads, influence_scan, widened
 from reportgen.analyses.performance import model_result
 from reportgen.analyses.protected import protected_gaps
 from reportgen.analyses.thresholds.recommendation import Advised, with_advice
@@ -48,8 +48,11 @@ class Assessment:
 
 def describe_data(name: str, settled: Settled, counts: Counts, ids: IdCheck | None) -> Data:
     tally, plan = counts.tallies[Scope(0)], settled.plan
-    support, squares = tally.truth.dense(plan.task.size)
-    if not 0 < squares.sum() < 1e150:
+    support = tally.support
+    total, total_squares = tally.weights
+    if tally.rows and not support.any() and tally.sets:
+        raise InputError(f"{name} has no true label on any evaluated row. Check --truth.")
+    if not 0 < total_squares < 1e150:
         raise InputError(f"{name} has no rows left to evaluate, or weights too large or too small to square.")
     if silent := [model.name for at, model in enumerate(plan.models) if not counts.tallies[Scope(at)].rows]:
         raise InputError(f"{quote(silent[0])} has no answer for any evaluated row, so there is nothing to compare.")
@@ -59,8 +62,8 @@ def describe_data(name: str, settled: Settled, counts: Counts, ids: IdCheck | No
         reading=settled.reading,
         task=plan.task,
         cases=tuple(map(int, tally.cases)),
-        shares=tuple((support / support.sum()).tolist()),
-        effective_rows=float(support.sum() ** 2 / squares.sum()),
+        shares=tuple((support / total).tolist()),
+        effective_rows=total**2 / total_squares,
         effective_cases=tally.effective_cases,
         read=counts.read + unseen.total(),
         excluded=dict(sorted((counts.excluded + unseen).items())),
@@ -110,7 +113,7 @@ def assess(
     lead: str,
 ) -> Assessment:
     plan, everyone = settled.plan, range(len(settled.plan.models))
-    measured = {scope: replace(one, inflation=inflations(spreads, scope, one)) for scope, one in independent.items()}
+    measured = {scope: widened(spreads, scope, one) for scope, one in independent.items()}
     advised = [with_advice(measured[Scope(model)]) for model in everyone]
     whole = [one.measured for one in advised]
     measured |= {Scope(model): whole[model] for model in everyone}

@@ -3,7 +3,7 @@
 import numpy as np
 
 from reportgen.arrays import ratio
-from reportgen.metrics.confusion.binary import class_tables
+from reportgen.metrics.confusion.binary import tables_of
 from reportgen.metrics.measurement import Measurement
 from reportgen.metrics.uncertainty.intervals import proportion_size, wilson
 from reportgen.result import Lag
@@ -14,9 +14,9 @@ FALSE_ALARMS = 0.02
 def class_lags(measured: Measurement) -> list[Lag | None]:
     """Each class against the rows of the others, since it may be most of the whole."""
     tally = measured.tally
-    if tally.confusion is None:
+    if (tables := tables_of(tally)) is None:
         return [None] * tally.task.size
-    mass, squares = class_tables(tally.confusion, tally.task.size)
+    mass, squares = tables
     own = np.array([mass.tp, mass.fn, squares.tp, squares.fn])
     level = 1 - 2 * FALSE_ALARMS / np.count_nonzero(tally.cases)
     inflation = measured.inflation.get("recall[]", 1.0)

@@ -6,6 +6,9 @@ import numpy as np
 
 from reportgen.analyses import curves
 from reportgen.analyses.calibration import describe_calibration
+from reportgen.analyses.families import find_families
+from reportgen.analyses.grades import describe_grades
+from reportgen.analyses.label_sets import describe_sets
 from reportgen.analyses.thresholds.automation import selective_curve
 from reportgen.analyses.thresholds.stops import stops
 from reportgen.metrics.measurement import Measurement
@@ -20,7 +23,13 @@ def gather_evidence(everyone: list[Measurement], result: ModelResult, faults: tu
     """`everyone` is each model on the whole input, and `result` the first one's."""
     measured = everyone[0]
     tally, purpose = measured.tally, measured.purpose
-    evidence = Evidence(_ranking_curves(everyone, result), selective=selective_curve(measured))
+    evidence = Evidence(
+        _ranking_curves(everyone, result),
+        selective=selective_curve(measured),
+        grades=describe_grades(measured),
+        sets=describe_sets(measured, result),
+        families=find_families(measured),
+    )
     if table := tally.probability_table:
         inflation = measured.inflation.get("ece", 1.0)
         calibration = describe_calibration(table, measured.measures, faults, purpose.level, inflation)

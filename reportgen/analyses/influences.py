@@ -1,7 +1,7 @@
 """The last scan, for clusters and comparisons: each row's influence is looked up in the finished tallies and summed."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
@@ -12,6 +12,7 @@ from reportgen.load.engine import Scan
 from reportgen.metrics.measure import Influence, Measure
 from reportgen.metrics.measurement import Measurement
 from reportgen.metrics.uncertainty.clusters import NO_VARIANCE, Spread
+from reportgen.metrics.uncertainty.intervals import Bounds
 from reportgen.rows import Rows
 from reportgen.tally.counts import merge_by_key
 from reportgen.tally.scopes import Scope, Scopes
@@ -39,7 +40,8 @@ class Spreads:
 
     def of_rows(self, scope: Scope) -> Spread | None:
         """Says how many clusters there are. None if the rows are independent."""
-        return self.alone.get((scope, ROWS, 0))
+        spread = self.alone.get((scope, ROWS, 0))
+        return spread if spread and spread.exposure is not None else None
 
 
 _Alone = dict[Scope, dict[str, Influence]]
@@ -53,6 +55,7 @@ def influence_scan(
 ) -> Scan[Spreads] | None:
     shown = [scope for scope in measured if scope.part != "rest" and not is_run(scope.where)]
     alone = {scope: dict(own_influences(measured[scope])) for scope in shown if scopes.plan.clusters}
+    alone = alone or {scope: its for scope in shown if (its := overlapping(measured[scope]))}
     scopes = scopes.only(alone)
     paired = {
         model: {key: (a.influence, b.influence) for key, (a, b) in pair.items() if a.influence and b.influence}
@@ -109,3 +112,23 @@ def inflations(spreads: Spreads, scope: Scope, measured: Measurement) -> dict[st
         else:
             found[f"{key}[]"] = found.get(f"{key}_macro", found.get(measure.like or "", inflation(ROWS)))
     return found
+
+
+def overlapping(measured: Measurement) -> dict[str, Influence]:
+    """Of the averages over labels that share their rows."""
+    return {key: one.influence for key, one in measured.measures.items() if one.influence and (one.apart or 0) > 0}
+
+
+def widened(spreads: Spreads, scope: Scope, measured: Measurement) -> Measurement:
+    """With the allowance for clusters, and for labels that are right and wrong together. Neither ever narrows."""
+    measures = dict(measured.measures)
+    for key, measure in measured.measures.items():
+        if measure.bounds and measure.apart and measure.apart > NO_VARIANCE and (scope, key, 0) in spreads.alone:
+            spread = spreads.alone[scope, key, 0]
+            overlap = max(spread.with_unseen_rows / measure.apart, 1.0)
+            measures[key] = replace(measure, bounds=partial(_inflated, measure.bounds, overlap))
+    return replace(measured, measures=measures, inflation=inflations(spreads, scope, measured))
+
+
+def _inflated(bounds: Callable[[float, Any], Bounds], overlap: float, level: float, inflation: Any) -> Bounds:
+    return bounds(level, inflation * overlap)

@@ -7,7 +7,7 @@ from reportgen.analyses.mistakes import with_mistakes
 from reportgen.analyses.thresholds.recommendation import Advised, recommended
 from reportgen.load.plan import Model
 from reportgen.metrics import formulas
-from reportgen.metrics.confusion.binary import class_tables
+from reportgen.metrics.confusion.binary import tables_of
 from reportgen.metrics.cuts import cut_top
 from reportgen.metrics.denominators import judged_for_classes
 from reportgen.metrics.formulas import Table
@@ -31,7 +31,7 @@ def confusion_matrix(tally: Tally) -> list[list[float]] | None:
 def model_result(model: Model, advised: Advised) -> ModelResult:
     measured, tally = advised.measured, advised.measured.tally
     task, confusion = tally.task, tally.confusion
-    table = class_tables(confusion, task.size)[0] if confusion else None
+    table = tables[0] if (tables := tables_of(tally)) else None
     predicted = (table.tp + table.fp).tolist() if table else [None] * task.size
     metrics, of_classes = measured.metrics(), measured.class_metrics()
     if task.is_binary and "roc_auc" in metrics:
@@ -46,7 +46,7 @@ def model_result(model: Model, advised: Advised) -> ModelResult:
         threshold=model.threshold,
         confusion=confusion_matrix(tally),
         outcomes=Outcomes(*confusion.dense(4)[0].tolist()) if confusion and task.is_binary else None,
-        wrong=float(table.fn.sum()) if table else None,
+        wrong=tally.sets.wrong if tally.sets else float(table.fn.sum()) if table else None,
         top_errors=_top_errors(tally),
         metrics=metrics,
         per_class=with_mistakes(per_class, tally),
@@ -59,11 +59,11 @@ def model_result(model: Model, advised: Advised) -> ModelResult:
 
 
 def _top_errors(tally: Tally) -> tuple[Mistake, ...]:
-    if tally.confusion is None:
+    if (cells := tally.sets.swaps if tally.sets else tally.confusion) is None:
         return ()
     classes, support = tally.task.classes, tally.support
-    truth, pred = np.divmod(tally.confusion.keys, len(classes))
-    errors = np.where(truth != pred, tally.confusion.mass, 0)
+    truth, pred = np.divmod(cells.keys, len(classes))
+    errors = np.where(truth != pred, cells.mass, 0)
     commonest = np.argsort(-errors, kind="stable")[: min(MOST_TOP_ERRORS, np.count_nonzero(errors))]
     return tuple(
         Mistake(classes[truth[at]], classes[pred[at]], float(errors[at]), float(errors[at] / support[truth[at]]))

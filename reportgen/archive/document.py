@@ -9,6 +9,10 @@ from reportgen.archive.choice import changes_json, protected_json, selection_jso
 from reportgen.archive.figures import Json, difference_json, metrics_json
 from reportgen.archive.in_use import floor_json, use_json
 from reportgen.result import Difference, Group, ModelResult, Previous, Reading, Recommended, Result
+from reportgen.result.families import Families
+from reportgen.result.grades import Grades
+from reportgen.result.label_sets import LabelSets
+from reportgen.task import Task
 from reportgen.version import SCHEMA_VERSION
 
 LARGEST_EMBEDDED = 450_000
@@ -69,6 +73,33 @@ def _model(model: ModelResult) -> Json:
     } | use_json(model.in_use)
 
 
+def _grades(grades: Grades, task: Task) -> Json:
+    return {
+        "values": list(map(_whole, task.grades)),
+        "median": grades.median,
+        "cuts": [
+            {"at_least": one.grade, "share": one.share, "metrics": metrics_json(one.metrics)} for one in grades.cuts
+        ],
+    }
+
+
+def _label_sets(sets: LabelSets) -> Json:
+    return {
+        "true_per_row": sets.true,
+        "predicted_per_row": sets.predicted,
+        "both_empty": sets.both_empty,
+        "tuned_for": sets.tuned_for,
+        "thresholds": [
+            {"class": one.label, "threshold": one.threshold, "metrics": metrics_json(one.metrics)}
+            for one in sets.thresholds
+        ],
+    }
+
+
+def _families(found: Families) -> list[Json]:
+    return [{"classes": list(one.classes), "share_of_errors": one.share} for one in found.families]
+
+
 def _columns(reading: Reading) -> Json:
     by_role: dict[str, list[str]] = defaultdict(list)
     for one in reading.choices:
@@ -110,6 +141,9 @@ def to_document(result: Result, words: Words) -> Json:
         "rows": {"read": data.read, "used": data.used, "excluded": dict(data.excluded)},
         "classes": list(data.classes),
         "positive": data.positive,
+        **({"grades": _grades(result.evidence.grades, data.task)} if result.evidence.grades else {}),
+        **({"label_sets": _label_sets(result.evidence.sets)} if result.evidence.sets else {}),
+        **({"families": _families(result.evidence.families)} if result.evidence.families else {}),
         "columns": _columns(data.reading),
         "discovered": [
             {"column": one.column, "role": one.role, "reason": reason}
@@ -187,6 +221,8 @@ def _ever_shorter(document: Json) -> Iterator[Json]:
     """Each version has the shape of the whole, with more of its lists emptied. What --previous reads goes last."""
     yield document
     document = document | {"abridged": True}
+    if "label_sets" in document:
+        document["label_sets"] = document["label_sets"] | {"thresholds": []}
     first, *others = document["models"]
     others = [
         model | {"per_class": [], "slices": [], "periods": [], "folds": [], "confusion": None} for model in others
@@ -203,6 +239,7 @@ def _ever_shorter(document: Json) -> Iterator[Json]:
         "models": [first | {"confusion": None, "top_errors": []}],
         "columns": {},
         "discovered": [],
+        **({"families": []} if "families" in document else {}),
         "comparisons": [],
         "protected": [],
         "previous": [],

@@ -71,6 +71,7 @@ def check_task(record: Metric, task: Task, option: str) -> None:
         return
     other = record.key.rpartition("_")[0] if task.is_binary else f"{record.key}_macro"
     raise InputError(
-        f"{option}: {quote(record.key)} is not a metric of a {task.kind} model."
-        + (f" Did you mean {quote(other)}?" if find_metric(other) else "")
+        f"{option}: {quote(record.key)} is not a metric of {'an' if task.ordered else 'a'} {task.kind} model."
+        + (f" Did you mean {quote(other)}?" if (near := find_metric(other)) and task.kind in near.kinds else "")
+        + (f" It needs --task {record.kinds[0]}." if record.kinds in ((Kind.ORDINAL,), (Kind.MULTILABEL,)) else "")
     )

@@ -13,6 +13,8 @@ def _skill(result: Result) -> str | None:
 
 
 def _calibration(result: Result) -> str | None:
+    if not result.data.task.exclusive:
+        return "several_labels"
     return {None: "no_probabilities", "too_few": "too_few"}.get(result.headlines.calibration)
 
 

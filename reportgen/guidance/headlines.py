@@ -1,12 +1,13 @@
 """What each section's heading says, as a code. Every cut-off behind a choice of words is here."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from reportgen.analyses.thresholds.search import ASSURANCE
 from reportgen.guidance.findings.rule import first_value, has_skill, is_only_a_ranking
 from reportgen.guidance.lead import LOW_RECALL, RARE_POSITIVES
 from reportgen.metrics.catalogue import Family, metric, sign
-from reportgen.result import Gap, Headlines, ModelResult, Result
+from reportgen.result import Estimate, Gap, Headlines, ModelResult, Result
+from reportgen.task import Kind
 
 EVEN_ERRORS = 0.1
 """Misses and false alarms count as even when they differ by at most this share of the errors."""
@@ -20,6 +21,7 @@ RECALL_SPREAD = 0.05
 NEGLIGIBLE = 0.005
 FEW_POSITIVES, FEWER_POSITIVES = 0.2, 0.15
 MANY_CLASSES = 5
+SPARSE_LABELS = 0.2
 WIDE = 0.1
 """For a gap or an interval, on a scale from 0 to 1."""
 _LEAVE_THE_FIGURES = (
@@ -32,7 +34,7 @@ _LEAVE_THE_FIGURES = (
 
 def headlines(result: Result) -> Headlines:
     return Headlines(
-        errors=_binary_errors(result.model) if result.data.is_binary else _confusions(result.model),
+        errors=_ERRORS[result.data.task.kind](result),
         averages=_averages(result),
         ranking=_ranking(result),
         threshold=_threshold(result),
@@ -65,6 +67,27 @@ def _confusions(model: ModelResult) -> str:
     if sum(one.count for one in model.top_errors if one.pred == first.pred) > ONE_ANSWER * model.wrong:
         return "one_answer"
     return "few_pairs" if first.count >= GATHERED * model.wrong else "scattered"
+
+
+def _direction(bias: Estimate, error: float) -> str:
+    if not error:
+        return "none"
+    if abs(bias.value or 0) < EVEN_ERRORS * error or (bias.low or 0) <= 0 <= (bias.high or 0):
+        return "even"
+    return "too_high" if (bias.value or 0) > 0 else "too_low"
+
+
+def _number_of_labels(result: Result) -> str | None:
+    sets = result.evidence.sets
+    return _direction(sets.surplus, sets.missed + sets.false) if sets else None
+
+
+_ERRORS: dict[Kind, Callable[[Result], str | None]] = {
+    Kind.BINARY: lambda result: _binary_errors(result.model),
+    Kind.MULTICLASS: lambda result: _confusions(result.model),
+    Kind.ORDINAL: lambda result: _direction(result.model.metrics["bias"], first_value(result, "mae") or 0),
+    Kind.MULTILABEL: _number_of_labels,
+}
 
 
 def _averages(result: Result) -> str | None:
@@ -146,6 +169,8 @@ def _merit(result: Result) -> str | None:
 
 def _distrust(result: Result) -> str | None:
     model, data, lead = result.model, result.data, result.lead.metric
+    if sets := result.evidence.sets:
+        return "hamming" if sets.true / data.task.size < SPARSE_LABELS else None
     if result.has("no_better_than_trivial") and not result.has("accuracy_misleading"):
         return None
     if result.has("accuracy_misleading"):

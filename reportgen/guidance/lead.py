@@ -7,6 +7,7 @@ from reportgen.errors import InputError, listing, quote
 from reportgen.metrics.catalogue import FEWEST_ROWS, Family, metric, sign
 from reportgen.purpose import Purpose
 from reportgen.result import Data, Lead, Metrics
+from reportgen.task import Kind
 
 RARE_POSITIVES = 0.1
 IMBALANCE = 3
@@ -22,6 +23,15 @@ _BY_GOAL = {
     "probabilities": ("brier", "log_loss"),
     "equal-classes": ("balanced_accuracy", "balanced_accuracy"),
 }
+_BY_TASK_AND_GOAL: dict[tuple[Kind, str | None], str] = {
+    (Kind.ORDINAL, "probabilities"): "rps",
+    (Kind.MULTILABEL, "few-false-alarms"): "precision_micro",
+    (Kind.MULTILABEL, "few-misses"): "recall_micro",
+    (Kind.MULTILABEL, "balance"): "f1_micro",
+    (Kind.MULTILABEL, "equal-classes"): "f1_macro",
+}
+_BY_TASK = {Kind.ORDINAL: "kappa_quadratic", Kind.MULTILABEL: "f1_micro"}
+"""Where the task itself says what to go by, until somebody says otherwise."""
 BY_LIMIT = {
     "top_share": "precision_at_top",
     "min_recall": "precision_at_recall",
@@ -42,10 +52,22 @@ _COUNTERWEIGHTS = {
     "precision_macro": ("recall_macro",),
     "recall_macro": ("precision_macro",),
     "f1_macro": ("precision_macro", "recall_macro"),
+    "kappa_quadratic": ("mae", "within_one", "accuracy"),
+    "kappa_linear": ("mae", "within_one", "accuracy"),
+    "mae": ("kappa_quadratic", "within_one", "accuracy"),
+    "within_one": ("mae", "kappa_quadratic", "accuracy"),
+    "bias": ("mae", "kappa_quadratic"),
+    "rps": ("ece", "mae", "kappa_quadratic"),
     "precision_at_top": ("average_precision", "roc_auc"),
     "precision_at_recall": ("average_precision",),
     "recall_at_precision": ("average_precision",),
 }
+_BESIDE_SETS = {
+    ("precision_micro", ""): ("recall_micro",),
+    ("recall_micro", ""): ("precision_micro",),
+    ("f1_micro", "balance"): ("precision_micro", "recall_micro"),
+}
+_USUAL_FOR_SETS = ("f1_micro", "f1_macro", "f1_samples", "subset_accuracy")
 _WITHOUT_A_THRESHOLD = ("roc_auc", "average_precision", "brier", "ks", "log_loss")
 _USUAL = (
     *("recall", "precision", "roc_auc", "f1", "average_precision"),
@@ -77,6 +99,8 @@ def choose_lead(data: Data, metrics: Metrics, purpose: Purpose, default_threshol
     if purpose.abstains or leaves_many_unanswered(data):
         first = ("coverage", *first, "accuracy_overall")
     usual: tuple[str, ...] = (*_USUAL[:2], "average_precision", *_USUAL[2:]) if rare else _USUAL
+    if not data.task.exclusive:
+        first, usual = _BESIDE_SETS.get((key, why), _BESIDE_SETS.get((key, ""), first)), _USUAL_FOR_SETS
     recall = metrics["recall"].value if "recall" in metrics else None
     if default_threshold and metric(key).family is not Family.DECISIONS and (recall or 0) < LOW_RECALL:
         usual = (*_WITHOUT_A_THRESHOLD, *usual)  # Figures at a cut that nobody chose would pass for the model's worth.
@@ -94,6 +118,8 @@ def _stated(data: Data, purpose: Purpose) -> tuple[str, str] | None:
     for name, key in BY_LIMIT.items():
         if getattr(purpose, name):
             return key, name
+    if own := _BY_TASK_AND_GOAL.get((data.task.kind, purpose.goal)):
+        return own, str(purpose.goal)
     return (_BY_GOAL[purpose.goal][not data.is_binary], purpose.goal) if purpose.goal else None
 
 
@@ -115,6 +141,8 @@ def most_are_small(cases: Collection[int]) -> bool:
 
 def _provisional(data: Data, metrics: Collection[str]) -> tuple[str, str]:
     shares = [share for share in data.shares if share]
+    if data.task.kind in _BY_TASK and (len(shares) > 1 or not data.task.exclusive):
+        return _BY_TASK[data.task.kind], "task"
     usual = [share for share, cases in zip(data.shares, data.cases, strict=True) if cases > STRAY_ROWS]
     if len(usual) > 1 and sum(usual) >= 1 - STRAY_SHARE:  # A stray row must not get a whole class's vote.
         shares = usual

@@ -42,6 +42,7 @@ def with_handling(
         class_column=assembly.class_column,
         converted_threshold=converted,
         tied_pairs=_tied_pairs(survey, layout, models[0]),
+        rounded=assembly.rounded,
     )
     return replace(reading, choices=tuple(choices), handling=handling)
 

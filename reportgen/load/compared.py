@@ -25,6 +25,7 @@ from reportgen.load.plan.links import as_probability
 from reportgen.load.source import BadValue
 from reportgen.load.survey import Survey
 from reportgen.options import Options
+from reportgen.result.handling import Rounding
 from reportgen.task import ScoreKind, Task
 
 
@@ -35,14 +36,18 @@ class OtherFile:
     survey: Survey
     layout: Layout
     id: str | None
+    rounded: tuple[Rounding, ...]
 
 
 def read_other_file(other: Engine, key: Key | None, layout: Layout, options: Options) -> OtherFile:
     """`options` name the columns as the user does."""
     try:
-        theirs = with_real_names(other, assemble(other, key, _options_for(other, key, layout, options)).options)
+        made = assemble(other, key, _options_for(other, key, layout, options))
+        theirs = with_real_names(other, made.options)
         survey = Survey(other, options.missing)
-        return OtherFile(survey, settle_layout(survey, theirs), theirs.id)
+        rounded = tuple(replace(one, column=f"{one.column} ({other.name})") for one in made.rounded)
+        # Its grades are placed on the first file's scale, so it needs no order of its own.
+        return OtherFile(survey, settle_layout(survey, replace(theirs, task=None)), theirs.id, rounded)
     except InputError as error:
         raise InputError(
             f"{error} (A --compare-file is read with the first file's options, so it needs a truth and answers of its "
@@ -53,6 +58,8 @@ def read_other_file(other: Engine, key: Key | None, layout: Layout, options: Opt
 def with_room_for_strays(survey: Survey, layout: Layout, files: Sequence[OtherFile], options: Options) -> Layout:
     """The layout with one more class, where a compared model gives answers in words that are no class."""
     classes = layout.task.classes
+    if layout.task.ordered:  # Such a class would have no place on the scale.
+        return layout
     if NO_CLASS in classes or options.classes or options.positive or (layout.binding and layout.kind != "confidence"):
         return layout
     answers = [_labels_in(survey, layout, column, options) for column in options.compare]
@@ -200,6 +207,7 @@ def _options_for(other: Engine, key: Key | None, layout: Layout, options: Option
     """The first file's options, less those about columns that only it has."""
     theirs = Options(
         truth=layout.truth.column if layout.truth.column in other.columns and not key else None,
+        task=options.task,
         label=options.label,
         classes=options.classes,
         missing=options.missing,

@@ -66,7 +66,7 @@ def settle(
     assembly = assemble(engine, key, options)
     options = with_real_names(engine, assembly.options)
     named = with_real_names(engine, replace(options, slice=asked.slice))
-    _refuse_nested(engine, options)
+    refuse_nested(engine, options)
     survey = Survey(engine, options.missing)
     layout = settle_layout(survey, options)
     found = discover(survey, layout, _spare_columns(engine, layout, options).difference(assembly.used), named)
@@ -75,7 +75,7 @@ def settle(
     first = layout.model(options.name or "this model", layout.threshold)
     _check_threshold(layout, first, options)
     models = [first, *(model_in_column(survey, layout, name, first.threshold, options) for name in options.compare)]
-    samples = [_score_sample(survey, model) for model in models]
+    samples = [score_sample(survey, model) for model in models]
     groupings = [
         replace(settle_slice(survey, name, ruled.get(name, ())), in_a_rule=name in ruled) for name in options.slice
     ]
@@ -99,7 +99,8 @@ def settle(
         name = other.name if other.name not in taken else f"{other.name} ({len(models)})"
         alone, joined, unmatched[name] = model_in_file(engine, file, layout, name, options)
         models.append(joined)
-        samples.append(_score_sample(file.survey, alone))
+        samples.append(score_sample(file.survey, alone))
+    assembly.rounded += tuple(one for file in files for one in file.rounded)
     reading = with_handling(reading, survey, layout, models, assembly, asked)
     own = engine.name if other_files or len(first.columns) > 2 else first.columns[-1]
     models[0] = replace(first, label=options.name or own)
@@ -124,7 +125,7 @@ def settle(
     return Settled(plan, reading, survey.rows, samples, rarest, unmatched, options.id or found.roles.id)
 
 
-def _refuse_nested(engine: Engine, options: Options) -> None:
+def refuse_nested(engine: Engine, options: Options) -> None:
     named = [("slice", column) for column in options.slice]
     named += [(name, column) for name in ("id", "cluster", "split", "time") if (column := getattr(options, name))]
     head = engine.head(list(dict.fromkeys(column for _, column in named))) if named else None
@@ -152,7 +153,7 @@ def _check_threshold(layout: Layout, model: Model, options: Options) -> None:
         )
 
 
-def _score_sample(survey: Survey, model: Model) -> Array | None:
+def score_sample(survey: Survey, model: Model) -> Array | None:
     if model.scores is None:
         return None
     profiles = [survey.numbers(column) for column in model.scores.columns]
@@ -168,7 +169,7 @@ def _score_sample(survey: Survey, model: Model) -> Array | None:
     return np.concatenate([values, model.scores.complement(values)]) if model.scores.kind == "confidence" else values
 
 
-def _named(options: Options) -> Iterator[Choice]:
+def named_choices(options: Options) -> Iterator[Choice]:
     for name in (
         "count",
         "weight",
@@ -188,7 +189,7 @@ def _named(options: Options) -> Iterator[Choice]:
 
 
 def _spare_columns(engine: Engine, layout: Layout, options: Options) -> set[str]:
-    uses: list[Role | Choice] = [*layout.roles.values(), *_named(options)]
+    uses: list[Role | Choice] = [*layout.roles.values(), *named_choices(options)]
     return set(engine.columns).difference(*(use.columns for use in uses))
 
 
@@ -201,7 +202,7 @@ def _account(engine: Engine, layout: Layout, model: Model, options: Options) -> 
                 Choice(name, role.columns, role.why, role.convention.tool if role.convention else "", labels)
             )
     return Reading(
-        choices=(*choices, *_named(options)),
+        choices=(*choices, *named_choices(options)),
         score_kind=layout.kind,
         score_kind_why=layout.why.get("score_kind"),
         positive_why=layout.why.get("positive"),

@@ -17,7 +17,7 @@ from reportgen.task import Kind
 
 FEWEST_ROWS = 10
 """In its denominator, for a figure to be judged."""
-AVERAGES = ("micro", "macro", "weighted")
+AVERAGES = ("micro", "macro", "weighted", "samples")
 _F_BETA = re.compile(r"f(\d+(?:\.\d+)?)")
 
 
@@ -70,10 +70,28 @@ class Metric:
 
 
 _NO_POSITIVES, _NO_NEGATIVES = "no row belongs to the class", "every row belongs to the class"
-_EVERY, _MULTICLASS = tuple(Kind), (Kind.MULTICLASS,)
+_ORDINAL, _SETS = (Kind.ORDINAL,), (Kind.MULTILABEL,)
+_MULTICLASS = (Kind.MULTICLASS, *_ORDINAL)
+_EVERY = (Kind.BINARY, *_MULTICLASS)
 _ANY = (-math.inf, math.inf)
 # fmt: off
 _METRICS = (
+    Metric("kappa_quadratic", "Quadratic kappa", "Are far errors rarer than by chance?",
+           "1 − mean squared distance / that by chance", kinds=_ORDINAL, range=(-1, 1), over=Denominator.ALL),
+    Metric("kappa_linear", "Linear kappa", "Are errors smaller than by chance?",
+           "1 − mean distance / that by chance", kinds=_ORDINAL, range=(-1, 1), over=Denominator.ALL),
+    Metric("mae", "Mean absolute error", "How many steps off is a grade?", "mean of |prediction − truth|",
+           kinds=_ORDINAL, higher_is_better=False, range=(0, math.inf), over=Denominator.ALL),
+    Metric("within_one", "Within-one accuracy", "How many are at most a step off?",
+           "rows with |prediction − truth| ≤ 1 / all rows", kinds=_ORDINAL, over=Denominator.ALL),
+    Metric("bias", "Bias", "Does it grade too high or too low?", "mean of prediction − truth",
+           kinds=_ORDINAL, higher_is_better=None, range=_ANY, over=Denominator.ALL),
+    Metric("subset_accuracy", "Exact match", "How many rows are wholly right?",
+           "rows with exactly the true labels / all rows", kinds=_SETS, over=Denominator.ALL),
+    Metric("hamming_loss", "Hamming loss", "How many yes-or-no answers are wrong?",
+           "(missed + false labels) / (rows × labels)", kinds=_SETS, higher_is_better=False, over=Denominator.ALL),
+    Metric("jaccard_samples", "Per-row Jaccard", "How far do a row’s two sets overlap?",
+           "TP / (TP + FP + FN) of each row, averaged", kinds=_SETS, over=Denominator.ALL),
     Metric("accuracy", "Accuracy", "How many answers are right?", "right answers / all rows",
            kinds=_EVERY, over=Denominator.ALL, of_table=formulas.ACCURACY),
     Metric("balanced_accuracy", "Balanced accuracy", "How much of the average class is found?",
@@ -137,6 +155,9 @@ _METRICS = (
            Family.PROBABILITIES, _EVERY, higher_is_better=False, range=(0, 2), over=Denominator.ALL),
     Metric("log_loss", "Log loss", "How surprised is it by the truth?", "mean of −ln(probability of the truth)",
            Family.PROBABILITIES, _EVERY, higher_is_better=False, range=(0, math.inf), over=Denominator.ALL),
+    Metric("rps", "Ranked probability score", "Is the probability near the truth?",
+           "mean Brier score of the cuts between grades", Family.PROBABILITIES, _ORDINAL, higher_is_better=False,
+           over=Denominator.ALL),
     Metric("ece", "Calibration error", "Does 70% mean 70%?", "mean gap of predicted and observed, in ten bins",
            Family.PROBABILITIES, _EVERY, higher_is_better=False, has_interval=False),
     Metric("observed_expected", "Observed over expected", "Is the overall level right?",
@@ -167,6 +188,7 @@ _AVERAGED_OVER = {
     "micro": ("over all rows", "of all classes’ counts together"),
     "macro": ("on average", "of each class, averaged"),
     "weighted": ("by class size", "of each class, weighted by its rows"),
+    "samples": ("row by row", "of each row’s labels, averaged"),
 }
 
 
@@ -198,18 +220,22 @@ def find_metric(key: str) -> Metric | None:
     base = find_metric(stem) if how in AVERAGES else None
     if base is None or not base.per_class or not (stem in _AVERAGED_QUESTIONS or base.beta):
         return None
+    if (by_rows := how == "samples") and base.family is not Family.DECISIONS:
+        return None
     question = _AVERAGED_QUESTIONS.get(stem, base.question.rstrip("?"))
     return replace(
         base,
         key=f"{base.key}_{how}",
-        name=f"{how.capitalize()} {in_sentence(base.name)}",
+        name=f"{'Per-row' if by_rows else how.capitalize()} {in_sentence(base.name)}",
         question=f"{question}, {_AVERAGED_OVER[how][0]}?",
         formula=f"{in_sentence(base.name)} {_AVERAGED_OVER[how][1]}",
-        kinds=_MULTICLASS,
+        kinds=_SETS if by_rows else (*_MULTICLASS, *_SETS),
         per_class=False,
         over=Denominator.ALL,
         moves_with_prevalence=True,
-        of_table=formulas.averaged(base.of_table, how) if isinstance(base.of_table, formulas.Rate) else None,
+        of_table=formulas.averaged(base.of_table, how)
+        if isinstance(base.of_table, formulas.Rate) and not by_rows
+        else None,
     )
 
 
@@ -220,7 +246,7 @@ def metric(key: str) -> Metric:
 
 
 def in_sentence(name: str) -> str:
-    keeps_capital = not name[1].islower() or name.startswith(("Brier", "Cohen", "Gini"))
+    keeps_capital = not name[1].islower() or name.startswith(("Brier", "Cohen", "Gini", "Hamming"))
     return name if keeps_capital else name[0].lower() + name[1:]
 
 
@@ -244,5 +270,5 @@ def class_catalogue(betas: tuple[float, ...] = USUAL_BETAS) -> tuple[Metric, ...
 
 
 def sign(key: str) -> int:
-    """1 where higher is better, -1 where lower is, and 0 where 1 is best."""
+    """1 where higher is better, -1 where lower is, and 0 where neither is."""
     return {True: 1, False: -1, None: 0}[metric(key).higher_is_better]

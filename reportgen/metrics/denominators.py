@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.arrays import Array, ratio
 from reportgen.metrics.catalogue import FEWEST_ROWS, Denominator, metric
-from reportgen.metrics.confusion.binary import class_tables
+from reportgen.metrics.confusion.binary import tables_of
 from reportgen.metrics.formulas import Table
 from reportgen.tally.tally import Tally
 
@@ -45,7 +45,7 @@ def rows_behind(cells: Table) -> dict[Denominator, Array]:
 def _rows_in_cells(tally: Tally) -> Table:
     """Effective rows for the flagged cells, and the classes' remaining rows for the others."""
     fp = tp = np.zeros(tally.task.size)
-    if tally.confusion:
-        mass, squares = class_tables(tally.confusion, tally.task.size)
+    if tables := tables_of(tally):
+        mass, squares = tables
         fp, tp = (np.fmax(ratio(mass[cell] ** 2, squares[cell]), 0).round(6) for cell in (1, 3))
     return Table(tally.rows - tally.cases - fp, fp, tally.cases - tp, tp)

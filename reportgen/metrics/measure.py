@@ -36,6 +36,8 @@ class Measure:
     """Where each class counts alike whatever its size, the effective rows of each."""
     variance: Any = math.nan
     reason: str | None = None
+    apart: float | None = None
+    """Of an average whose bounds take its labels for independent, the variance of its influence if they were."""
 
 
 Measures = dict[str, Measure]

@@ -5,15 +5,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reportgen.metrics.catalogue import Family, catalogue
-from reportgen.metrics.confusion.binary import binary_formulas, binary_measures, class_measures
+from reportgen.metrics.confusion.binary import binary_formulas, binary_measures, class_measures, tables_of
 from reportgen.metrics.confusion.costs import cost_measures
 from reportgen.metrics.confusion.coverage import coverage_measures
+from reportgen.metrics.confusion.label_sets import set_measures
 from reportgen.metrics.confusion.multiclass import pooled_measures
+from reportgen.metrics.confusion.ordinal import ordinal_measures
 from reportgen.metrics.measure import Measure, Measures, estimates
 from reportgen.metrics.probability.ece import ece_measure
 from reportgen.metrics.probability.losses import mean_measures
 from reportgen.metrics.probability.slope import slope_measure
-from reportgen.metrics.ranking.measures import binary_ranking, multiclass_ranking
+from reportgen.metrics.ranking.measures import binary_ranking, multiclass_ranking, multilabel_ranking
 from reportgen.purpose import Purpose
 from reportgen.result import Estimate, Metrics
 from reportgen.tally.tally import Tally
@@ -74,7 +76,7 @@ def measure_tally(tally: Tally, purpose: Purpose, wanted: Wanted) -> Measurement
     measures, of_ranking = _MEASURERS[tally.task.kind](tally, purpose, wanted)
     per_class: Measures = {}
     if wanted.per_class:
-        per_class = (class_measures(tally.confusion, tally.task.size, purpose) if tally.confusion else {}) | of_ranking
+        per_class = (class_measures(*tables, purpose) if (tables := tables_of(tally)) else {}) | of_ranking
     if wanted.coverage:
         overall, of_classes = coverage_measures(tally)
         measures, per_class = measures | overall, per_class | (of_classes if wanted.per_class else {})
@@ -106,13 +108,24 @@ def _multiclass(tally: Tally, purpose: Purpose, wanted: Wanted) -> tuple[Measure
     return measures, per_class
 
 
-_MEASURERS = {Kind.BINARY: _binary, Kind.MULTICLASS: _multiclass}
+def _ordinal(tally: Tally, purpose: Purpose, wanted: Wanted) -> tuple[Measures, Measures]:
+    measures, per_class = _multiclass(tally, purpose, wanted)
+    return measures | (ordinal_measures(tally.confusion, tally.task) if tally.confusion else {}), per_class
+
+
+def _multilabel(tally: Tally, purpose: Purpose, wanted: Wanted) -> tuple[Measures, Measures]:
+    assert tally.sets
+    averages, per_label = multilabel_ranking(tally) if tally.tables else ({}, {})
+    return set_measures(tally.sets, catalogue(Kind.MULTILABEL, purpose.betas)) | averages, per_label
+
+
+_MEASURERS = {Kind.BINARY: _binary, Kind.MULTICLASS: _multiclass, Kind.ORDINAL: _ordinal, Kind.MULTILABEL: _multilabel}
 
 
 def offered(tally: Tally, purpose: Purpose) -> list[str]:
     """The metrics of the kinds that this tally can serve, without working any out."""
     serves = {
-        Family.DECISIONS: tally.confusion,
+        Family.DECISIONS: tally.confusion or tally.sets,
         Family.RANKING: 1 in tally.tables,
         Family.PROBABILITIES: tally.probability_table,
     }

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Protocol, TypeAlias, TypedDict, TypeVar
 
 from reportgen.purpose import Goal
-from reportgen.task import ScoreKind
+from reportgen.task import ScoreKind, TaskName
 
 Label = str | int | float | bool
 Column = str | int
@@ -26,9 +26,11 @@ class Keywords(TypedDict, total=False):
     pred: Column | None
     score: Several[Column] | Mapping[Any, Column]
     score_kind: ScoreKind | None
+    task: TaskName | None
     positive: Label | None
     classes: Iterable[Any] | None
     label: Several[str] | Mapping[Any, Any]
+    label_separator: str | None
     count: Column | None
     weight: Column | None
     id: Column | None

@@ -10,7 +10,7 @@ from reportgen.errors import InputError, quote
 from reportgen.options.addresses import is_address, last_step
 from reportgen.options.shares import read_shares
 from reportgen.purpose import USUAL_LEVEL, Goal
-from reportgen.task import ScoreKind
+from reportgen.task import ScoreKind, TaskName
 
 MOST_MODELS = 20
 MOST_EXAMPLES = 100
@@ -37,9 +37,11 @@ class Options:
     pred: str | None = _option("Columns", "COL", "The predicted labels.")
     score: tuple[str, ...] = _option("Columns", "[CLASS=]COL", "The scores, or one class's scores.", default=())
     score_kind: ScoreKind | None = _option("Columns", "KIND", "What the scores are.", choices=get_args(ScoreKind))
+    task: TaskName | None = _option("Columns", "KIND", "The kind of problem.", choices=get_args(TaskName))
     positive: str | None = _option("Columns", "LABEL", "The class that a binary model looks for.")
     classes: tuple[str, ...] = _option("Columns", "LABEL", "The classes, in order.", default=())
     label: tuple[str, ...] = _option("Columns", "FROM=TO", "Read one label as another.", default=())
+    label_separator: str | None = _option("Columns", "CHAR", "What stands between the labels in one cell.")
     count: str | None = _option("Columns", "COL", "How many cases each row stands for.")
     weight: str | None = _option("Columns", "COL", "Sampling weights.")
     id: str | None = _option("Columns", "COL", "What identifies a row.")
@@ -103,6 +105,10 @@ class Options:
 
     def __post_init__(self) -> None:
         _check_ranges(self)
+        if self.label_separator == "":
+            raise InputError("--label-separator takes the character between two labels, but got nothing.")
+        if self.label_separator and self.task not in (None, "multilabel"):
+            raise InputError(f"--label-separator is for a multilabel task, but --task is {self.task}.")
         if self.encoding:
             try:
                 codecs.getincrementaldecoder(self.encoding)

@@ -23,17 +23,21 @@ def fixing_options(data: Data) -> dict[str, Any]:
     fixed: dict[str, Any] = {
         name: int(value) if SPECS[name].kind is int else value
         for name, value in reading.inferred.items()
-        if name in SPECS and value != ","
+        if name in SPECS and (name, value) != ("delimiter", ",")
     }
     for choice in reading.choices:
         if choice.role == "score":
             named = zip(choice.labels, choice.columns, strict=False)
             by_class = choice.labels and not reading.list_order
             fixed["score"] = [f"{label}={column}" for label, column in named] if by_class else list(choice.columns)
+        elif choice.why == "label_names":  # No option names these, and the answers' names find them again.
+            continue
         elif choice.role in ("truth", "pred") or (choice.role == "id" and choice.why != "named"):
             fixed[choice.role] = choice.columns[0]
     fixed |= _discovered_options(reading)
     stated = {"score_kind": reading.score_kind, "positive": data.positive, "classes": list(reading.list_order)}
+    if data.task.ordered or not data.task.exclusive:
+        stated["task"] = data.task.kind.value
     if threshold_could_be_probability(reading):  # Stating the kind would make it one.
         del stated["score_kind"]
     return fixed | {name: value for name, value in stated.items() if value}

@@ -23,9 +23,11 @@ from reportgen.render.templating import blaming, data_context, environment
 from reportgen.render.view import ROOMS, View
 from reportgen.render.web_page import WebPage, svg_url, web_page, with_whole_result
 from reportgen.result import Finding, Result
+from reportgen.task import Kind
 
 FONTS = {400: "Inter-Regular", 600: "Inter-SemiBold"}
 FINDING_WORDS = ("findings", "reading", "use", "choice")
+WITH_OWN_WORDS = (Kind.ORDINAL, Kind.MULTILABEL)
 LARGEST_PAGE = 1_490_000
 SMALLEST_EMBEDDED = 120_000
 """A page full of charts leaves less room for the JSON, but always enough for what --previous reads."""
@@ -51,6 +53,7 @@ class Report:
             "view": self._view,
             "wording": self._wording,
             "remedy": self._remedy,
+            "own": self._own,
         }
 
     def as_bytes(self, ending: str) -> bytes:
@@ -94,10 +97,15 @@ class Report:
             self._modules[name] = self._templates.get_template(f"words/{name}.j2").make_module(self._context)
         return self._modules[name]
 
+    def _own(self, name: str, shared: Any = None) -> Any:
+        """The macro of this name among the task's own words, or else the one that all tasks share."""
+        kind = self.result.data.task.kind
+        return getattr(self._words(kind), name, shared) if kind in WITH_OWN_WORDS else shared
+
     def _wording(self, finding: Finding) -> Markup:
         """A finding's sentence is the macro that has its code as its name, in one of these files."""
         words = next(one for one in map(self._words, FINDING_WORDS) if hasattr(one, finding.code))
-        return Markup(getattr(words, finding.code)(finding.facts))
+        return Markup(self._own(finding.code, getattr(words, finding.code))(finding.facts))
 
     def _remedy(self, finding: Finding) -> Markup:
         """The option that answers a finding, if one does. It is for whoever builds the report, not for its reader."""

@@ -1,9 +1,10 @@
 """The report's sections, each with what it needs in order to be shown."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 from reportgen.result import Result
+from reportgen.task import Kind
 
 FEWEST_FOR_DECILES = 50
 
@@ -14,6 +15,8 @@ class Section:
     """Its template is sections/ID.html.j2."""
     name: str
     applies: Callable[[Result], object] = lambda result: True
+    by_task: Mapping[Kind, str] = field(default_factory=dict, compare=False)
+    """The tasks that answer its question with a template of another name."""
 
 
 def _has_examples(result: Result) -> bool:
@@ -38,13 +41,20 @@ def _has_ranking(result: Result) -> bool:
 
 CONTINUED, NOTES = Section("more", "Findings"), Section("notes", "Notes")
 SECTIONS = (
-    Section("errors", "Errors", lambda result: result.model.wrong is not None),
-    Section("classes", "Classes", lambda result: not result.data.is_binary),
+    Section(
+        "errors",
+        "Errors",
+        lambda result: result.model.wrong is not None,
+        {Kind.ORDINAL: "grades", Kind.MULTILABEL: "sets"},
+    ),
+    Section("families", "Families", lambda result: result.evidence.families),
+    Section("classes", "Classes", lambda result: not result.data.is_binary, {Kind.MULTILABEL: "labels"}),
     Section("answers", "Coverage", _has_answers),
     Section("examples", "Examples", _has_examples),
     Section("calibration", "Calibration", lambda result: result.evidence.calibration),
     Section("ranking", "Ranking", _has_ranking),
     Section("threshold", "Threshold", lambda result: result.evidence.sweep),
+    Section("label_thresholds", "Thresholds", lambda result: result.evidence.sets and result.evidence.sets.thresholds),
     Section(
         "targeting", "Targeting", lambda result: result.evidence.deciles and result.data.used >= FEWEST_FOR_DECILES
     ),

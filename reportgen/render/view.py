@@ -27,14 +27,21 @@ ALIKE = 0.005
 LINES_OF_PAGE_ONE = {"a4": 17, "letter": 14}
 """What is left for the lists, in rows of the scorecard."""
 _SCORECARD = (
+    *("kappa_quadratic", "mae", "within_one", "rps", "kappa_linear"),
     *("recall", "precision", "f1", "accuracy", "balanced_accuracy", "roc_auc", "average_precision"),
     *("f1_macro", "precision_macro", "roc_auc_macro", "mcc", "brier", "log_loss", "specificity", "kappa", "gini"),
 )
 _ALIASES = ({"accuracy", "balanced_accuracy", "f1_macro", "precision_macro", "recall_macro"}, {"mcc", "kappa"})
 """With even classes these are one figure."""
+_OF_SETS = (
+    *("f1_micro", "f1_macro", "f1_samples", "subset_accuracy", "precision_micro", "recall_micro"),
+    *("average_precision_macro", "roc_auc_macro", "jaccard_samples", "hamming_loss"),
+)
+"""Both the scorecard and what is compared, where a row has a set of labels."""
 _IMPLIED_BY_ONE_CLASS = ("class_only_predicted", "too_little_data", "intervals_approximate")
 _NO_NEWS = ("stray_dates", "dates_overlap", "rows_not_compared", "balanced_test_set")
 _COMPARED = (
+    *("kappa_quadratic", "mae", "within_one", "rps"),
     *("roc_auc", "average_precision", "roc_auc_macro", "brier", "log_loss"),
     *("recall", "precision", "f1", "accuracy", "balanced_accuracy", "f1_macro"),
 )
@@ -201,7 +208,8 @@ class View:
             f"f{beta:g}{'' if self._result.data.is_binary else '_macro'}"
             for beta in self._result.provenance.options.get("beta", ())
         ]
-        usual = [key for key in _SCORECARD if key in metrics and metrics[key].value is not None]
+        listed = _SCORECARD if self._result.data.task.exclusive else _OF_SETS
+        usual = [key for key in listed if key in metrics and metrics[key].value is not None]
         chosen = dict.fromkeys((lead.metric, *lead.companions, *asked, *usual))
         return [key for key in chosen if key in metrics][:rows]
 
@@ -256,7 +264,8 @@ class View:
 
     @property
     def has_grid(self) -> bool:
-        return len(self._result.data.classes) <= LARGEST_GRID
+        """Where there are families, their section has the matrix, in their order."""
+        return len(self._result.data.classes) <= LARGEST_GRID and not self._result.evidence.families
 
     def sections(self, room: Room) -> list[Section]:
         """In order of what they found: the evidence for the verdict comes first. The method always comes last."""
@@ -347,15 +356,15 @@ class View:
         return Scale(-max(-around.low, around.high), max(-around.low, around.high))
 
     def compared_metrics(self, differences: dict[str, object], most: int) -> list[str]:
-        lead = self._result.lead
-        return [key for key in dict.fromkeys((lead.metric, *_COMPARED)) if key in differences][:most]
+        lead, listed = self._result.lead, _COMPARED if self._result.data.task.exclusive else _OF_SETS
+        return [key for key in dict.fromkeys((lead.metric, *listed)) if key in differences][:most]
 
     def verdicts(self, comparison: Comparison) -> dict[str, str]:
         """By aspect: ranking, probabilities and decisions can each go their own way."""
         aspects = {
             "ranking": ("roc_auc", "roc_auc_macro"),
             "probabilities": ("brier",),
-            "decisions": ("expected_cost", "f1", "accuracy"),
+            "decisions": ("expected_cost", "mae", "f1", "accuracy", "f1_micro"),
         }
         return {
             aspect: comparison.metrics[key].verdict

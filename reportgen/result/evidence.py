@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from reportgen.arrays import Array
+from reportgen.result.families import Families
+from reportgen.result.grades import Grades
+from reportgen.result.label_sets import LabelSets
 
 Band = tuple[Array, Array]
 Fault = Literal["too_high", "too_low", "too_extreme", "too_timid", "uneven"]
@@ -143,3 +146,6 @@ class Evidence:
     features: Features | None = None
     selective: Curve | None = None
     """By confidence: `flagged` is the coverage, and `precision` the accuracy."""
+    grades: Grades | None = None
+    sets: LabelSets | None = None
+    families: Families | None = None

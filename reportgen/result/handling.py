@@ -46,6 +46,17 @@ class TruthFile:
 
 
 @dataclass(frozen=True)
+class Rounding:
+    """A column of fractions that was read as the nearest grades."""
+
+    column: str
+    lowest: int
+    highest: int
+    clipped: bool
+    """Some lay beyond the scale, and were read as its ends."""
+
+
+@dataclass(frozen=True)
 class Handling:
     changes: tuple[Change, ...] = ()
     idle_labels: tuple[str, ...] = ()
@@ -58,6 +69,7 @@ class Handling:
     """A --threshold for logits or logarithms, and the probability that it is."""
     tied_pairs: float = 0.0
     """The share of pairs of a positive and a negative row whose logits both round to a probability of 0, or of 1."""
+    rounded: tuple[Rounding, ...] = ()
 
     @property
     def only_in_truth_file(self) -> int:

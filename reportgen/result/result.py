@@ -53,7 +53,13 @@ class Result:
     @property
     def plain_metric(self) -> str:
         """What page one gives of the lowest slice and period: the metric that follows the mix of cases least."""
-        keys = ("roc_auc", "balanced_accuracy") if self.data.is_binary else ("accuracy",)
+        keys = ("roc_auc", "balanced_accuracy") if self.data.is_binary else ("accuracy", "jaccard_samples")
+        return next(key for key in keys if key in self.model.metrics)
+
+    @property
+    def skill_metric(self) -> str:
+        """What shows whether the model beats ignoring the input."""
+        keys = ("kappa_quadratic", "roc_auc", "roc_auc_macro", "balanced_accuracy", "f1_micro")
         return next(key for key in keys if key in self.model.metrics)
 
     @property

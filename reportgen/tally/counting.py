@@ -7,11 +7,12 @@ from typing import Any, Self
 import numpy as np
 
 from reportgen.arrays import Array, pick
-from reportgen.rows import Answers, Rows
+from reportgen.rows import MISSED, Answers, Marks, Rows
 from reportgen.tally.in_use import further_means, further_piles, stake_cells
+from reportgen.tally.label_sets import SetCounts
 from reportgen.tally.score_tables import Pile, ScoreTable
 from reportgen.tally.sums import Cells, Moments, cell_keys
-from reportgen.tally.tally import EPSILON, TOP_LABEL, Detail, Tally
+from reportgen.tally.tally import AT_LEAST, EPSILON, TOP_LABEL, Detail, Tally
 from reportgen.task import Kind
 
 TOP_K = (2, 3, 5)
@@ -30,8 +31,15 @@ class RunningTally:
     means: dict[str, Moments] = field(default_factory=dict)
     piles: dict[Any, tuple[Pile, ...]] = field(default_factory=dict)
     stakes: Cells | None = None
+    sets: SetCounts | None = None
+
+    @property
+    def rows(self) -> int:
+        return self.sets.rows if self.sets else int(self.cases.sum())
 
     def merge(self, other: Self) -> None:
+        if self.sets and other.sets:
+            self.sets += other.sets
         self.cases = self.cases + other.cases
         self.truth += other.truth
         if self.confusion and other.confusion:
@@ -51,11 +59,15 @@ class RunningTally:
             # A class against one rival shares the positives of that class against all.
             positives = own_positives[0] if own_positives else sides[name[0]][0]
             tables[name] = ScoreTable(positives, negatives, self.detail.grid)
-        return Tally(self.detail, self.cases, self.truth, self.confusion, dict(self.means), tables, self.stakes)
+        return Tally(
+            self.detail, self.cases, self.truth, self.confusion, dict(self.means), tables, self.stakes, sets=self.sets
+        )
 
 
 def count_rows(rows: Rows, detail: Detail) -> RunningTally:
     """Of the first model of these rows."""
+    if marks := rows.models[0].marks:
+        return _count_sets(rows, marks, detail)
     answers, mass, squares, classes = rows.models[0], rows.mass, rows.squares, detail.task.size
     truth = Cells.count(rows.truth, classes, mass, squares)
     cases = truth if rows.weight is None else Cells.count(rows.truth, classes, rows.count, None)
@@ -76,6 +88,20 @@ def count_rows(rows: Rows, detail: Detail) -> RunningTally:
         tally.piles.update(further_piles(rows, detail))
     tally.means.update(further_means(rows, detail))
     tally.stakes = stake_cells(rows)
+    return tally
+
+
+def _count_sets(rows: Rows, marks: Marks, detail: Detail) -> RunningTally:
+    true, mass, squares, scores = marks.cell >= MISSED, rows.mass, rows.squares, rows.models[0].scores
+    labels, at = marks.label[true], marks.row[true]
+    cases = np.bincount(labels, pick(rows.count, at), marks.size) * 1.0
+    truth = Cells.count(labels, marks.size, pick(mass, at), pick(squares, at))
+    tally = RunningTally(detail, cases, truth, sets=SetCounts.of(rows, marks))
+    if detail.tables and scores is not None:
+        for label, (line, has) in enumerate(zip(scores, marks.truth, strict=True)):
+            tally.piles[label] = tuple(
+                Pile(line[mask], pick(mass, mask), pick(squares, mask), detail.grid) for mask in (has, ~has)
+            )
     return tally
 
 
@@ -104,6 +130,15 @@ def _multiclass_sides(truth: Array, answers: Answers, detail: Detail) -> _Sides:
         yield TOP_LABEL, top, (right, ~right)
 
 
+def _ordinal_sides(truth: Array, answers: Answers, detail: Detail) -> _Sides:
+    yield from _multiclass_sides(truth, answers, detail)
+    if answers.scores is not None and detail.probabilities and detail.pairs:
+        # Rounded, so that sums which are equal on paper tie.
+        above = np.cumsum(answers.scores[::-1], axis=0, dtype=np.float64)[::-1].round(12).astype(answers.scores.dtype)
+        for grade in range(1, detail.task.size):
+            yield (AT_LEAST, grade), above[grade], (truth >= grade, truth < grade)
+
+
 def _binary_values(truth: Array, scores: Array, detail: Detail) -> _Values:
     if detail.probabilities:
         scores = scores.astype(np.float64, copy=False)
@@ -127,9 +162,19 @@ def _multiclass_values(truth: Array, scores: Array, detail: Detail) -> _Values:
     yield from ((f"top_{k}_accuracy", (ahead < k).astype(np.float64)) for k in TOP_K if k < len(scores))
 
 
+def _ordinal_values(truth: Array, scores: Array, detail: Detail) -> _Values:
+    yield from _multiclass_values(truth, scores, detail)
+    if detail.probabilities:
+        gaps, below, errors = np.diff(detail.task.grades), np.zeros(len(truth)), np.zeros(len(truth))
+        for grade, gap in enumerate(gaps):
+            below += scores[grade]
+            errors += gap * np.square(below - (truth <= grade))
+        yield "rps", errors / gaps.sum()
+
+
 def _surprise(probability: Array) -> Array:
     return -np.log(np.clip(probability, EPSILON, 1 - EPSILON))
 
 
-_SIDES = {Kind.BINARY: _binary_sides, Kind.MULTICLASS: _multiclass_sides}
-_VALUES = {Kind.BINARY: _binary_values, Kind.MULTICLASS: _multiclass_values}
+_SIDES = {Kind.BINARY: _binary_sides, Kind.MULTICLASS: _multiclass_sides, Kind.ORDINAL: _ordinal_sides}
+_VALUES = {Kind.BINARY: _binary_values, Kind.MULTICLASS: _multiclass_values, Kind.ORDINAL: _ordinal_values}

@@ -81,7 +81,7 @@ def main_scan(scopes: Scopes, examples: int) -> Scan[RunningCounts]:
 
 def shared_rows_scan(scopes: Scopes, counts: RunningCounts) -> Scan[RunningCounts] | None:
     """Where a compared model answers only some rows, the first model is counted again on those."""
-    rows = [counts.tallies[Scope(model)].cases.sum() for model in range(len(scopes.plan.models))]
+    rows = [counts.tallies[Scope(model)].rows for model in range(len(scopes.plan.models))]
     partly = [model for model, answered in enumerate(rows) if 0 < answered < rows[0]]
     return Scan(partial(_count_shared, scopes, partly), scopes.plan.columns, "Counting shared rows") if partly else None
 

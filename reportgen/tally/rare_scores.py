@@ -45,5 +45,5 @@ def _sample(plan: Plan, table: pa.Table) -> RareScores:
     for rows in map(batch.rows.of_models, range(len(plan.models))):
         scores = rows.models[0].scores
         lines = () if scores is None else [scores] * classes if scores.ndim == 1 else scores
-        samples.append([Sample.of(line[rows.truth == label], size) for label, line in enumerate(lines)])
+        samples.append([Sample.of(line[rows.belong_to(label)], size) for label, line in enumerate(lines)])
     return RareScores(samples)

@@ -42,6 +42,9 @@ class WorstErrors:
             scores = scores[wrong] if scores.ndim == 1 else scores[answers.pred[wrong], wrong]
         kind = truth[wrong] if plan.task.is_binary else np.zeros(len(wrong), np.int16)
         doubt = np.zeros(len(wrong)) if scores is None else np.where(kind == 1, scores, -scores)
+        if plan.task.ordered:
+            apart = np.abs(np.subtract(*np.take(plan.task.grades, [truth[wrong], answers.pred[wrong]])))
+            doubt = 1e-6 * np.tanh(doubt, dtype=np.float64) - apart  # The score only breaks ties.
         places = wrong if batch.places is None else batch.places[wrong]
         ids = identifiers(column_of(table, plan.id).take(places)) if plan.id else pa.repeat("", len(places))
         found = pa.table(

@@ -21,6 +21,8 @@ EXACT_SCORES = 400_000_000
 GRID_CELLS = 1 << 19
 GRID_BUDGET = 40_000_000
 """Cells in all the tables of the whole input; the slices and periods share half as many."""
+SET_THRIFT = 20
+"""Sets of labels get so many times less room for scores, since hundreds of labels are usual."""
 MOST_PAIRED_CLASSES = 50
 MOST_PAIR_VALUES = 32
 MOST_GROUP_TABLES = 4000
@@ -116,7 +118,11 @@ def _sizes(plan: Plan, wanted: Collection[Scope]) -> tuple[int, int]:
 
 
 def _pairs_classes(plan: Plan) -> bool:
-    return not plan.task.is_binary and plan.task.size <= MOST_PAIRED_CLASSES
+    return plan.task.exclusive and not plan.task.is_binary and plan.task.size <= MOST_PAIRED_CLASSES
+
+
+def _thrift(plan: Plan) -> int:
+    return 1 if plan.task.exclusive else SET_THRIFT
 
 
 def is_exact(settled: Settled) -> bool:
@@ -124,7 +130,7 @@ def is_exact(settled: Settled) -> bool:
     plan = settled.plan
     copies = _sizes(plan, _listed(plan, settled.rows))[1] + _pairs_classes(plan)
     scores = settled.rows * (1 if plan.task.is_binary else plan.task.size) * len(plan.models) * copies
-    return settled.rows <= EXACT_ROWS and scores <= EXACT_SCORES
+    return settled.rows <= EXACT_ROWS and scores <= EXACT_SCORES // _thrift(plan)
 
 
 def plan_scopes(settled: Settled, cuts: list[float], by_class: Sequence[Sequence[Array]] = ()) -> Scopes:
@@ -133,7 +139,7 @@ def plan_scopes(settled: Settled, cuts: list[float], by_class: Sequence[Sequence
     groups, classes, pairs = _sizes(plan, wanted)[0], plan.task.size, _pairs_classes(plan)
     lines = 1 if plan.task.is_binary else classes
     group_tables = plan.task.is_binary or groups * classes <= MOST_GROUP_TABLES
-    layers = len(plan.models) * (2 if plan.weight or plan.use.mix is not None else 1)
+    layers = len(plan.models) * (2 if plan.weight or plan.use.mix is not None else 1) * _thrift(plan)
     whole_cells = GRID_BUDGET // (layers * (2 * lines + pairs * classes**2) * (2 if plan.split else 1))
     group_cells = GRID_BUDGET // (layers * 4 * lines * max(groups, 1))
 

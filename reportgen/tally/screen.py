@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from reportgen.arrays import Array, in_precision_of, pick, ratio
-from reportgen.rows import Batch, Rows
+from reportgen.rows import SET_SIZES, Answers, Batch, Rows
 from reportgen.tally.scopes import commonest
-from reportgen.tally.subsets import Where, inside
+from reportgen.tally.subsets import Codes, Where, inside
 from reportgen.tally.tally import Tally
 
 MOST_BINS, MOST_CONFIDENCE_BINS = 20, 6
@@ -32,9 +32,13 @@ class Strata:
     """Of each bin's scores, if they are a binary model's probabilities."""
     scored: bool
     decides: bool
+    graded: bool = False
+    """A row has a set of labels: its stratum is the size of that, and it can be partly right."""
 
     @classmethod
     def of(cls, tally: Tally, threshold: float | None) -> Self:
+        if tally.sets:
+            return cls(np.zeros(0), np.arange(SET_SIZES), None, scored=False, decides=True, graded=True)
         table, classes, edges, means = tally.followed_table, None, np.zeros(0), None
         if not tally.task.is_binary:
             classes = np.full(tally.task.size, min(tally.task.size - 1, MOST_CLASSES))
@@ -66,6 +70,11 @@ class Strata:
     def size(self) -> int:
         return int(np.prod(self.shape))
 
+    @property
+    def share_right(self) -> str:
+        """The metric that the share of right outcomes is."""
+        return "jaccard_samples" if self.graded else "accuracy"
+
     def cells(self, rows: Rows) -> Array:
         answers = rows.models[0]
         scores = answers.confidence if answers.scores is None else answers.scores
@@ -75,6 +84,22 @@ class Strata:
         if self.classes is None:
             return bins * 4 + rows.truth + (0 if answers.pred is None else answers.pred * 2)
         return (bins * self.shape[1] + self.classes[rows.truth]) * 2 + (answers.pred == rows.truth)
+
+
+def screened_rows(batch: Batch, model: int) -> tuple[Rows, Codes]:
+    """A row with a set of labels is split into a right part, as large as its Jaccard index, and a wrong one.
+
+    The tests then take it for wholly right or wholly wrong by chance, which can only overstate its noise.
+    """
+    rows, codes = batch.answered_by(model)
+    if (marks := rows.models[0].marks) is None:
+        return rows, codes
+    right = np.nan_to_num(ratio(marks.shape[2], marks.shape.sum(axis=0)), nan=1.0)
+    twice = np.tile(np.arange(len(rows)), 2)
+    count = np.concatenate([right, 1 - right]) * (1 if rows.count is None else rows.count[twice])
+    answers = Answers(np.concatenate([rows.truth, np.full(len(rows), SET_SIZES)]), None)
+    parts = Rows(rows.truth[twice], (answers,), count, pick(rows.weight, twice), pick(rows.cluster, twice))
+    return parts, {at: values[twice] for at, values in codes.items()}
 
 
 def _shares(rows: float, most: int) -> Array:
@@ -107,7 +132,7 @@ class Screen:
 
 
 def screen_batch(sieve: Sieve, batch: Batch) -> Screen:
-    rows, codes = batch.answered_by(sieve.model)
+    rows, codes = screened_rows(batch, sieve.model)
     cells, size = sieve.strata.cells(rows), sieve.strata.size
     weights = [rows.mass] if rows.weight is None else [rows.mass, rows.squares]
 
@@ -134,7 +159,7 @@ def screen_batch(sieve: Sieve, batch: Batch) -> Screen:
 
 def count_without(cause: Where, wheres: Sequence[Where], sieve: Sieve, batch: Batch) -> Screen:
     """One table, under no columns: the cells of all rows and then of each set, less the rows of the cause."""
-    rows, codes = batch.answered_by(sieve.model)
+    rows, codes = screened_rows(batch, sieve.model)
     cells, kept = sieve.strata.cells(rows), ~inside(cause, codes)
     masks = [kept, *(kept & inside(where, codes) for where in wheres)]
     weights = [rows.mass] if rows.weight is None else [rows.mass, rows.squares]

@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from reportgen.arrays import Array, ratio
+from reportgen.tally.label_sets import SetCounts
 from reportgen.tally.score_tables import ScoreTable
 from reportgen.tally.sums import Cells, Moments
 from reportgen.task import Task
 
 EPSILON = float(np.finfo(np.float64).eps)
 TOP_LABEL, CONFIDENCE, STAKES = "top label", "confidence", "stakes"
+AT_LEAST = "at least"
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,14 @@ class Tally:
     """By class (binary: class 1 alone), by (class, rival class) for one against one, and by TOP_LABEL.
 
     CONFIDENCE has the right and the wrong answers by how sure they were, and STAKES class 1 with rows at their cost.
+    (AT_LEAST, grade) has the probabilities of that grade or a higher one.
     """
     stakes: Cells | None = None
     """The confusion matrix, with each row at what it costs to get it wrong."""
     unanswered: Cells | None = None
     """By true class, and one more for the classes that no answered row has."""
+    sets: SetCounts | None = None
+    """In place of `confusion`, where a row has a set of labels. Then the classes' rows add up to no total."""
 
     @property
     def task(self) -> Task:
@@ -54,7 +59,13 @@ class Tally:
 
     @property
     def rows(self) -> int:
-        return int(self.cases.sum())
+        return self.sets.rows if self.sets else int(self.cases.sum())
+
+    @property
+    def weights(self) -> tuple[float, float]:
+        """Of all rows: the sum, and the sum of squares."""
+        cells = self.sets.shapes if self.sets else self.truth
+        return float(cells.mass.sum()), float(cells.squares.sum())
 
     @property
     def support(self) -> Array:

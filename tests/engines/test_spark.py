@@ -16,6 +16,7 @@ from reportgen.archive.earlier import read_report
 from reportgen.cli import app
 from tests.helpers import binary, installed, multiclass, need, result_of
 from tests.load.support import agrees, example, network
+from tests.tasks.support import grades, listed, spread, tags
 
 # With --dist loadgroup, one worker runs them all and so one cluster starts.
 pytestmark = pytest.mark.xdist_group("spark")
@@ -238,3 +239,14 @@ def test_a_long_file_at_a_stated_mix_agrees_with_the_local_engine(spark, tmp_pat
     on_spark = result_of(folder, engine="spark", **options)
     assert_same(on_spark, result_of(folder, **options))
     assert on_spark["selection"]["best"] == "b"
+
+
+def test_grades_and_sets_of_labels_agree_with_the_local_engine(spark, tmp_path):
+    (truth, scores), (stars, said, _) = tags(), grades()
+    sets = {"labels": listed(truth), "old": listed(scores > 0.7), "shop": stars % 2} | spread("prob_", scores)
+    for name, columns, options in (
+        ("sets", sets, {"compare": "old", "slice": "shop"}),
+        ("grades", {"y_true": stars, "y_pred": said + 0.2}, {"task": "ordinal"}),
+    ):
+        folder = write_parts(columns, tmp_path / name)
+        assert_same(result_of(folder, engine="spark", **options), result_of(folder, **options))

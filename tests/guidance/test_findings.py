@@ -16,6 +16,14 @@ def three(a, b, c, wrong=0):
     return counted({("a", "a"): a, ("b", "b"): b, ("c", "c"): c - wrong, ("c", "a"): wrong})
 
 
+def stars(near, far):
+    return counted({(a, b): {0: 200, 1: near}.get(abs(a - b), far) for a in range(1, 5) for b in range(1, 5)})
+
+
+def same(labels):
+    return {"y_true": labels.split(), "y_pred": labels.split()}
+
+
 def by_group(column, names, found):
     """Two groups of 1,000 positives and 1,000 negatives, with 900 positives found in the first."""
     lines = {"y_true": [0, 1, 1] * 2, "y_pred": [0, 1, 0] * 2, "n": [1000, 900, 100, 1000, found, 1000 - found]}
@@ -90,6 +98,9 @@ ODD_WEIGHT = {"y_true": [0, 1, 1], "y_pred": [0, 1, 1], "n": [50, 39, 1]}
 # The code, its severity, an input that draws it, one that just does not, and the options for both.
 # fmt: off
 TRIGGERS = [
+    ("classes_look_ordered", "note", stars(near=30, far=5), stars(near=30, far=30), {}),
+    ("looks_multilabel", "warning", same("a b c a|b a|c b|c"), same("a b c a|b a|c b|d"), {}),
+    ("predictions_rounded", "note", {"y_true": [1, 2, 3], "y_pred": [1, 2.2, 3]}, same("1 2 3"), {"task": "ordinal"}),
     ("no_better_than_trivial", "warning", table_of(56, 44, 44, 56), table_of(58, 42, 42, 58), {}),
     ("no_better_than_trivial", "warning", scored((.4, 54, 46), (.6, 46, 54)), scored((.4, 60, 40), (.6, 40, 60)), {}),
     ("no_better_than_trivial", "warning", table_of(90, 10, 10, 90), table_of(90, 10, 9, 91), {"cost_fn": 9}),

@@ -14,10 +14,11 @@ from reportgen.arrays import Array
 from reportgen.load.plan import Plan
 from reportgen.load.plan.groupings import FEWEST_TO_PRINT
 from reportgen.metrics.catalogue import Family, class_catalogue, metric
+from reportgen.metrics.confusion.binary import tables_of
 from reportgen.metrics.denominators import judged, judged_for_classes
 from reportgen.metrics.measurement import Measurement
 from reportgen.result.choice import GroupChange
-from reportgen.rows import Batch
+from reportgen.rows import FALSE, Batch, Marks, Rows
 from reportgen.tally.scopes import Scopes
 from reportgen.tally.subsets import Where, where_of
 
@@ -52,7 +53,7 @@ def slice_changes(
     """By rival. Discovered slices are compared with the first rival alone."""
     plan, purpose = scopes.plan, first.purpose
     asked = [key for key in (*purpose.required, purpose.metric, "expected_cost") if key in first.measures]
-    keys = {*(_OF_TWO_CLASSES if plan.task.is_binary else ("accuracy",)), *filter(None, asked)}
+    keys = {*(_OF_TWO_CLASSES if plan.task.is_binary else ("accuracy", "jaccard_samples")), *filter(None, asked)}
     families = {metric(key).family for key in keys}
     details = [
         replace(
@@ -90,7 +91,7 @@ class _ClassCells:
 
 def class_changes(run: Pass, plan: Plan, measured: Sequence[Measurement]) -> dict[int, list[GroupChange]]:
     first, purpose, changes = measured[0], measured[0].purpose, {}
-    rivals = [at for at, one in enumerate(measured) if at and one.tally.confusion and first.tally.confusion]
+    rivals = [at for at, one in enumerate(measured) if at and tables_of(one.tally) and tables_of(first.tally)]
     keys = {"recall", *(key.removesuffix("[]") for key in purpose.required if key.endswith("[]"))}
     keys |= {"precision", "f1"} if plan.task.size <= MOST_CLASSES_DRAWN else set()
     wanted = {one.key: one.of_table for one in class_catalogue(purpose.betas) if one.of_table and one.key in keys}
@@ -116,15 +117,28 @@ def _count_classes(classes: int, rivals: Sequence[int], batch: Batch) -> _ClassC
     found = {}
     for rival in rivals:
         rows = batch.rows.of_models(0, rival)
-        labels = np.array([rows.truth, *(answers.pred for answers in rows.models)], np.int64)
-        # A row bears on up to three classes, and is counted once in each.
-        is_new = np.array([np.ones(len(rows), bool), labels[1] != labels[0], (labels[2] != labels[:2]).all(axis=0)])
-        keys = np.array([own * 8 + (labels == own).T @ [4, 2, 1] for own in labels]).reshape(3, -1)
+        mine, theirs = (answers.marks for answers in rows.models)
+        keys, at = _cells_of_labels(mine, theirs) if mine and theirs else _cells_of_classes(rows)
         mass = np.ones(len(rows)) if rows.mass is None else rows.mass
         sums = []
         for weights in (mass, mass if rows.squares is None else rows.squares):
-            cells = np.bincount(keys[is_new], np.tile(weights, (3, 1))[is_new], 8 * classes).reshape(classes, 8) * 1.0
+            cells = np.bincount(keys, weights[at], 8 * classes).reshape(classes, 8) * 1.0
             cells[:, 0] = np.maximum(weights.sum() - cells.sum(axis=1), 0)
             sums.append(cells.reshape(classes, 2, 2, 2))
         found[rival] = np.stack(sums, axis=1)
     return _ClassCells(found)
+
+
+def _cells_of_classes(rows: Rows) -> tuple[Array, Array]:
+    """Each class and cell that a row bears on, and that row. It bears on up to three, and is counted once in each."""
+    labels = np.array([rows.truth, *(answers.pred for answers in rows.models)], np.int64)
+    is_new = np.array([np.ones(len(rows), bool), labels[1] != labels[0], (labels[2] != labels[:2]).all(axis=0)])
+    keys = np.array([own * 8 + (labels == own).T @ [4, 2, 1] for own in labels]).reshape(3, -1)
+    return keys[is_new], np.nonzero(is_new)[1]
+
+
+def _cells_of_labels(mine: Marks, theirs: Marks) -> tuple[Array, Array]:
+    entries = np.concatenate([one.row * one.size + one.label for one in (mine, theirs)])
+    places, at = np.unique(entries, return_inverse=True)
+    cells = np.bincount(at, np.concatenate([mine.cell * 2, theirs.cell & FALSE])).astype(np.intp)
+    return places % mine.size * 8 + cells, places // mine.size

@@ -8,7 +8,9 @@ from reportgen.result import Difference
 from reportgen.result.choice import GroupChange, Regression
 
 FALSE_ALARMS = 0.02
-LEAST_LOSS = {"roc_auc": 0.03, "recall": 0.05, "fpr": 0.05, "accuracy": 0.05}
+LEAST_LOSS = {"roc_auc": 0.03, "recall": 0.05, "fpr": 0.05, "accuracy": 0.05, "jaccard_samples": 0.05}
+_OF_MANY = ("accuracy", "jaccard_samples")
+"""A task has one or the other."""
 SMALL_RATE = 0.01
 """From which twice the false positive rate matters too."""
 
@@ -27,9 +29,13 @@ def find_regressions(yardsticks: Iterable[Yardstick], is_binary: bool) -> tuple[
     tests = []
     for one in yardsticks:
         for change in one.changes:
-            keys = ("recall",) if not change.where else ("roc_auc", "recall", "fpr") if is_binary else ("accuracy",)
+            keys = ("recall",) if not change.where else ("roc_auc", "recall", "fpr") if is_binary else _OF_MANY
             for key in change.judged.intersection(keys):
-                overall = one.overall.get(key if change.where else "accuracy")
+                overall = (
+                    one.overall.get(key)
+                    if change.where
+                    else one.overall.get("accuracy", one.overall.get("recall_micro"))
+                )
                 if overall and key in change.metrics and change.metrics[key].p_value is not None:
                     tests.append((Regression(change, key, one.name, one.is_previous), overall))
     worse = [found for found, overall in tests if _is_worse(found, overall, len(tests))]

@@ -11,7 +11,7 @@ from reportgen.analyses.groups.family import Family
 from reportgen.analyses.groups.trials import Trial
 from reportgen.arrays import Array, dot, ratio
 from reportgen.rows import Batch
-from reportgen.tally.screen import Strata
+from reportgen.tally.screen import Strata, screened_rows
 from reportgen.tally.subsets import Where, inside
 
 FEWEST_CLUSTERS = 5
@@ -43,7 +43,7 @@ class ClusterSums:
 
 
 def sum_clusters(model: int, strata: Strata, suspects: Sequence[Suspect], clusters: int, batch: Batch) -> ClusterSums:
-    rows, codes = batch.answered_by(model)
+    rows, codes = screened_rows(batch, model)
     assert rows.cluster is not None
     keys, mass = rows.cluster.astype(np.intp) * strata.size + strata.cells(rows), rows.mass
 

@@ -23,7 +23,7 @@ MORE_ERRORS = 1.5
 
 
 def plain_metric(family: Family) -> str:
-    return "roc_auc" if family.strata.is_binary and family.strata.scored else "accuracy"
+    return "roc_auc" if family.strata.is_binary and family.strata.scored else family.strata.share_right
 
 
 def plain_figures(family: Family, key: str) -> tuple[Array, Array]:

@@ -126,7 +126,7 @@ def disparities(groups: tuple[Group, ...], columns: list[str]) -> tuple[Disparit
     for column in columns:
         among = [group for group in groups if list(group.where) == [column]]
         binary = any(group.prevalence is not None for group in among)
-        for key in ("recall", "fpr", "flagged") if binary else ("accuracy",):
+        for key in ("recall", "fpr", "flagged") if binary else ("accuracy", "jaccard_samples"):
             rates = [
                 (rate, group.where[column])
                 for group in among

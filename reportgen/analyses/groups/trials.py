@@ -88,6 +88,8 @@ def is_large(key: str, value: Array, other: Array, strictness: Any = 1.0) -> Arr
 
 def trials_of(family: Family, purpose: Purpose, lead: str, stated: bool) -> list[Trial]:
     """The stated lead metric comes first, where the screen can give it."""
+    if family.strata.graded:
+        return [_of_sets(family)]
     if not family.strata.is_binary:
         return _of_many_classes(family, lead)
     lead = _NEAREST.get(lead, "average_precision" if "_at_" in lead else lead) if stated else ""
@@ -159,3 +161,10 @@ def _of_many_classes(family: Family, lead: str) -> list[Trial]:
         by_class = try_probe(family, Probe("balanced_accuracy", View.CLASSES, probes.balanced_accuracy, 1))
         trials.append(replace(by_class, also=trials[0] if scored else None))
     return trials if scored or family.dated else _held_to(family, trials, family.discovered)
+
+
+def _of_sets(family: Family) -> Trial:
+    """Some groups are just harder, so one that nobody named must lose much of what the others get right."""
+    trial = try_probe(family, Probe(family.strata.share_right, View.CLASSES, probes.outcome_share, 1))
+    plain = family.dated | ~family.discovered | (trial.value <= SUCCESSES_LEFT * trial.implied)
+    return replace(trial, matters=trial.matters & plain)

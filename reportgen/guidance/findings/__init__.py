@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
-from reportgen.guidance.findings import choice, data, model, reading, review, use
+from reportgen.guidance.findings import choice, data, model, reading, review, task, use
 from reportgen.guidance.findings.rule import Findings
 from reportgen.result import Finding, Result
 
 _RULES: tuple[Callable[[Result], Findings], ...] = (
     reading.codes,
+    task.joined_labels,
     data.trust_in_the_test,
     model.skill,
     review.against_others,
@@ -24,10 +25,12 @@ _RULES: tuple[Callable[[Result], Findings], ...] = (
     data.amount_of_data,
     use.mix,
     reading.reading,
+    task.order,
 )
 
 
 _WORST = (
+    "looks_multilabel",
     *(
         "labels_look_shifted",
         "models_pooled",

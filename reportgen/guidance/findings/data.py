@@ -25,7 +25,7 @@ def trust_in_the_test(result: Result) -> Findings:
         yield warning("column_not_used", "data", unapplied=unapplied)
     if (truth := data.reading.choice("truth")) and truth.why == "elimination":
         yield warning("truth_assumed", "data", column=truth.columns[0])
-    if sum(map(bool, data.cases)) == 1:
+    if sum(map(bool, data.cases)) == 1 and data.task.exclusive:
         yield warning("one_class", "data")
 
 
@@ -34,7 +34,9 @@ def doubts_about_intervals(
 ) -> Findings:
     """Where benchmarks/coverage.py finds that intervals can fall short. The sizes are those of each true class."""
     binary, smallest = task.is_binary, min(filter(None, effective))
-    if min(cases) < FEWEST_ROWS if binary else most_are_small(cases):
+    # A long tail of rare labels is usual, and leaves the figures that pool the labels sound.
+    few = most_are_small(cases) if task.exclusive else max(cases) < FEWEST_ROWS
+    if min(cases) < FEWEST_ROWS if binary else few:
         yield warning("too_little_data", "data")
     elif smallest < (FEWEST_FOR_BINARY if binary else FEWEST_FOR_AVERAGES):
         yield warning("intervals_approximate", "data", rows=smallest)

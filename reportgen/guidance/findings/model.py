@@ -4,6 +4,7 @@ from statistics import fmean
 
 from reportgen.analyses.thresholds.search import WORTHWHILE_SAVING
 from reportgen.guidance.findings.rule import SLACK, Findings, first_value, has_skill, is_only_a_ranking, note, warning
+from reportgen.metrics.catalogue import FEWEST_ROWS
 from reportgen.result import ClassResult, Lag, Result
 
 DOMINANT_CLASS = 0.8
@@ -14,10 +15,10 @@ WEAK_RECALL, FAR_UNDER = 0.5, 0.25
 
 def skill(result: Result) -> Findings:
     metrics = result.model.metrics
-    key = next(key for key in ("roc_auc", "roc_auc_macro", "balanced_accuracy") if key in metrics)
-    skill, section = metrics[key], "errors" if key == "balanced_accuracy" else "ranking"
+    key = result.skill_metric
+    skill, section = metrics[key], "ranking" if key.startswith("roc_auc") else "errors"
     cost = metrics.get("expected_cost")
-    several = sum(map(bool, result.data.cases)) > 1
+    several = sum(map(bool, result.data.cases)) > 1 or not result.data.task.exclusive
     inverted = section == "ranking" and skill.high is not None and skill.high < 0.5
     if inverted:
         yield warning("scores_inverted", section, metric=key)
@@ -55,7 +56,9 @@ def threshold(result: Result) -> Findings:
 
 def classes(result: Result) -> Findings:
     per_class = result.model.per_class
-    if never := [one for one in per_class if one.support and one.predicted == 0]:
+    # Among many labels, one of a few rows is often missed by chance.
+    fewest = 1 if result.data.task.exclusive else FEWEST_ROWS
+    if never := [one for one in per_class if one.support and one.cases >= fewest and one.predicted == 0]:
         # Scores that rank well and stay under a threshold that nobody chose are no fault.
         yield (note if is_only_a_ranking(result) else warning)("class_never_predicted", "errors", classes=never)
     # With two classes, a stated purpose or a score makes recall a choice.

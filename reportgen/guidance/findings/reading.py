@@ -34,6 +34,8 @@ def reading(result: Result) -> Findings:
         yield note("labels_cleaned", "data", changes=cleaned)
     if pooled := [change for change in data.reading.handling.changes if change.kind == "pooled"]:
         yield note("answers_pooled", "data", change=pooled[0])
+    if rounded := data.reading.handling.rounded:
+        yield note("predictions_rounded", "data", rounded=rounded)
     if threshold_could_be_probability(data.reading):
         yield warning("threshold_read_as_logit", "data")
     if (tied := data.reading.handling.tied_pairs) >= MANY_TIED:

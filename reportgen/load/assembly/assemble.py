@@ -4,11 +4,13 @@ from dataclasses import dataclass, field, replace
 
 from reportgen.load.assembly.long_table import widen
 from reportgen.load.assembly.one_hot import join_one_hot_columns
+from reportgen.load.assembly.rounding import round_to_grades
 from reportgen.load.assembly.truth_file import Key, answer_column, join_key
 from reportgen.load.engine import Engine
 from reportgen.options import Options
 from reportgen.result import Choice
-from reportgen.result.handling import TruthFile
+from reportgen.result.handling import Rounding, TruthFile
+from reportgen.task import Kind
 
 
 @dataclass
@@ -21,6 +23,7 @@ class Assembly:
     used: tuple[str, ...] = ()
     truth_file: TruthFile | None = None
     class_column: str | None = None
+    rounded: tuple[Rounding, ...] = ()
 
 
 def assemble(engine: Engine, key: Key | None, options: Options) -> Assembly:
@@ -40,4 +43,6 @@ def assemble(engine: Engine, key: Key | None, options: Options) -> Assembly:
     elif one_hot := join_one_hot_columns(engine, made.options):
         made.choices["truth"], made.used = one_hot
         made.options = replace(made.options, truth=made.choices["truth"].columns[0])
+    if options.task == Kind.ORDINAL:
+        made.rounded = round_to_grades(engine, made.options)
     return made

@@ -77,5 +77,6 @@ def _hot_class(columns: Sequence[str], classes: Sequence[str], table: pa.Table) 
         refuse_first(line == NO_MARK, column_of(table, name), name, "A one-hot truth holds only 0 and 1.")
     hot, blank = (lines == 1).sum(axis=0), (lines == BLANK).all(axis=0)
     problem = "In a one-hot truth exactly one of the columns is 1 on each row, and on this row none or several are."
+    problem += " If a row may have several labels, pass --task multilabel."
     refuse_first((hot != 1) & ~blank, column_of(table, columns[0]), columns[0], problem)
     return pa.array(classes, pa.string()).take(pa.array(lines.argmax(axis=0), mask=blank))

@@ -10,6 +10,7 @@ from reportgen.errors import InputError, did_you_mean, listing, quote
 from reportgen.load.cells.values import NUMBER, spelling
 from reportgen.load.columns import probes
 from reportgen.load.columns.groups import settle_split
+from reportgen.load.columns.kinds import task_of
 from reportgen.load.columns.roles import Role, Roles, find_roles, pipeline_label
 from reportgen.load.columns.score_columns import Binding, bind_scores, check_scored_classes, score_kind
 from reportgen.load.conventions import CONVENTIONS, PIPELINE, plain_name
@@ -107,7 +108,7 @@ def settle_layout(survey: Survey, options: Options) -> Layout:
             true_cases, classes = _classes_in_use(survey, labelled, None, split, seen, options)
         elif binding.contrast and kind == "margin":
             why["score_kind"] = "contrast"
-    task, conventional = Task.of(classes), _conventional(classes, options)
+    task, conventional = task_of(survey.engine, classes, truth, options), _conventional(classes, options)
     if task.is_binary:
         positive, why["positive"] = _positive(survey, classes, conventional, true_cases, pred, binding, kind, options)
         task = replace(task, classes=tuple(sorted(classes, key=lambda label: label == positive)))
@@ -244,6 +245,7 @@ def _scores_fit(
             "for each class; or, if it is the score of the predicted class, pass --pred and --score-kind confidence. "
             "If there is a row for each case and class, name the case's column with --id. "
             "If a label marks a missing value, name it with --missing."
+            + (" If it is the predicted grade, name it with --pred." if options.task == "ordinal" else "")
         )
     if len(binding.labels) > 1 or len(classes) > 2:
         check_scored_classes(survey, len(classes))

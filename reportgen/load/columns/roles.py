@@ -253,7 +253,8 @@ def _too_many_classes(engine: Engine, column: str, option: str = "--truth") -> s
     return (
         f"{engine.name}, column {quote(column)} holds lists that are not one-hot, or over {MOST_CLASSES:,} distinct "
         f"values, the limit for classes. It may be an id, or the target of a regression. "
-        f"Name a column of labels with {option}. Lists of tokens or batches must be flattened to one label a row."
+        f"Name a column of labels with {option}. Lists of tokens or batches must be flattened to one label a row. "
+        "If each list is a set of labels, pass --task multilabel."
     )
 
 

@@ -35,3 +35,8 @@ def find_header(rows: Sequence[Sequence[str]], options: Options) -> int | None:
 
 def column_names(header: Sequence[str]) -> list[str]:
     return [cell.strip() or f"(column {place})" for place, cell in enumerate(header, 1)]
+
+
+def keeps_blank_rows(columns: int, options: Options) -> bool:
+    """Where a file holds nothing but joined labels, a row of blank cells is one whose sets are all empty."""
+    return bool(options.label_separator or options.task == "multilabel") and columns <= 2 + len(options.compare)

@@ -59,7 +59,9 @@ def on_the_host(values: Any) -> Any:
         values = values.detach().cpu()
         return values.float() if "bfloat16" in str(values.dtype) else values
     if hasattr(values, "toarray"):
-        return values.toarray()
+        # A sparse matrix of 0s and 1s would otherwise take eight bytes for each label that a row lacks.
+        marks = hasattr(values, "tocsr") and np.isin(values.tocsr().data, (0, 1)).all()
+        return (values.astype(np.int8) if marks else values).toarray()
     if hasattr(values, "__array__") and not (hasattr(values, "__len__") and hasattr(values, "__getitem__")):
         return np.asarray(values)
     return values

@@ -17,7 +17,7 @@ import pyarrow.csv
 
 from reportgen.errors import InputError, quote
 from reportgen.load.conventions import KNOWN_NAMES, plain_name
-from reportgen.load.formats.header import HEADER_SEARCH_ROWS, column_names, find_header, known_names
+from reportgen.load.formats.header import HEADER_SEARCH_ROWS, column_names, find_header, keeps_blank_rows, known_names
 from reportgen.load.source import Chunk, Source
 from reportgen.options import Options
 
@@ -67,6 +67,7 @@ class TextSource(Source):
         self._header_lines = skipped + ends[header]
         quoted = all(line.startswith('"') for line in lines[ends[header] - 1 : ends[header] + 1])
         self.columns, self._width = _layout(rows[header], rows[header + 1 :], self._delimiter, quoted)
+        self._keeps_blank = keeps_blank_rows(len(self.columns), options)
         self.notes = {} if options.delimiter else {"delimiter": self._delimiter.replace("\t", "tab")}
         if header and options.skip_rows is None:
             self.notes["skip_rows"] = str(ends[header - 1])
@@ -144,7 +145,7 @@ class TextSource(Source):
         if not all(pc.all(_blank(table[name])).as_py() for name in spare):
             return None
         blank = _blank(table.column(0))
-        if pc.any(blank).as_py():
+        if not self._keeps_blank and pc.any(blank).as_py():
             # Only a row that is blank in every column, used or not, is no row.
             for column in read(everything).columns:
                 blank = pc.and_(blank, _blank(column))
@@ -166,7 +167,7 @@ class TextSource(Source):
         line, width = first, len(self.columns)
         try:
             for row in reader:
-                if "".join(row).strip():
+                if "".join(row).strip() or (self._keeps_blank and len(row) >= width):
                     if len(row) < width or "".join(row[width:]).strip():
                         raise InputError(
                             f"{self.name}, line {line}: found {len(row)} fields where the header has {width}, in "

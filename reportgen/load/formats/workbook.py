@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from reportgen.errors import InputError, listing, quote
 from reportgen.load.cells.values import spelling
-from reportgen.load.formats.header import HEADER_SEARCH_ROWS, column_names, find_header, known_names
+from reportgen.load.formats.header import HEADER_SEARCH_ROWS, column_names, find_header, keeps_blank_rows, known_names
 from reportgen.load.formats.objects import array_from
 from reportgen.load.source import Source, TableSource
 from reportgen.options import Options
@@ -35,8 +35,9 @@ def read_workbook(path: Path, name: str, options: Options) -> Source:
 
     title, first = titles[0], headers[titles[0]] + 1
     numbered = enumerate(sheets[title][first:], skipped + first + 1)
-    filled = {line: row for line, row in numbered if any(str(cell).strip() for cell in row)}
     names = column_names(heads[title][first - 1])
+    keeps_blank = keeps_blank_rows(len(names), options)
+    filled = {line: row for line, row in numbered if keeps_blank or any(str(cell).strip() for cell in row)}
     columns = [array_from([None if row[at] == "" else row[at] for row in filled.values()]) for at in range(len(names))]
     lines = list(filled)
     source = TableSource(

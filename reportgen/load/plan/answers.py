@@ -118,7 +118,7 @@ def read_answers(task: Task, model: Model, table: pa.Table, truth: Array, missin
         no_score = np.asarray(np.isnan(lines).any(axis=0))
         absent |= no_score
         if model.has_probabilities:
-            _check_probabilities(model.scores, lines, truth, absent)
+            check_probabilities(model.scores, lines, truth, absent)
             if len(lines) > 1:
                 unsummed = np.abs(lines.sum(axis=0) - 1) > sum_tolerance(len(lines))
         answers = _DECODERS[task.kind](model, pred, lines)
@@ -143,10 +143,10 @@ def _multiclass_answers(model: Model, pred: Array | None, lines: Array) -> Answe
     return Answers(lines.argmax(axis=0).astype(np.int16) if pred is None else pred, lines)
 
 
-_DECODERS = {Kind.BINARY: _binary_answers, Kind.MULTICLASS: _multiclass_answers}
+_DECODERS = {Kind.BINARY: _binary_answers, Kind.MULTICLASS: _multiclass_answers, Kind.ORDINAL: _multiclass_answers}
 
 
-def _check_probabilities(scores: Scores, lines: Array, truth: Array, absent: Array) -> None:
+def check_probabilities(scores: Scores, lines: Array, truth: Array, absent: Array) -> None:
     if not lines.size or (np.fmin.reduce(lines, None) >= 0 and np.fmax.reduce(lines, None) <= 1):
         return
     if (outside := (np.abs(lines - 0.5) > 0.5 + OVERSHOOT + 1e-7) & (truth >= 0) & ~absent).any():

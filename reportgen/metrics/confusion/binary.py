@@ -16,6 +16,7 @@ from reportgen.metrics.uncertainty.intervals import Bounds, draw_leaning, middle
 from reportgen.purpose import Purpose
 from reportgen.rows import Rows
 from reportgen.tally.sums import Cells, cell_keys
+from reportgen.tally.tally import Tally
 from reportgen.task import Kind
 
 Formula = Callable[[Table], Array]
@@ -102,7 +103,7 @@ def cell_slopes(formula: Formula, table: Table) -> Array:
 def _table_influence(formula: Formula, table: Table, labels: Any, rows: Rows) -> Iterator[Array]:
     slopes = cell_slopes(formula, table)
     for place, label in enumerate(labels):
-        yield slopes[:, place][cell_keys(2, rows.truth == label, rows.models[0].pred == label)]
+        yield slopes[:, place][cell_keys(2, rows.belong_to(label), rows.are_given(label))]
 
 
 def class_tables(confusion: Cells, classes: int) -> tuple[Table, Table]:
@@ -121,12 +122,19 @@ def class_tables(confusion: Cells, classes: int) -> tuple[Table, Table]:
     return table(confusion.mass), table(confusion.squares)
 
 
-def class_measures(confusion: Cells, classes: int, purpose: Purpose) -> Measures:
-    table, squared = class_tables(confusion, classes)
+def tables_of(tally: Tally) -> tuple[Table, Table] | None:
+    """The same for any task. None if the model makes no decisions."""
+    if tally.sets:
+        mass, squares = tally.sets.tables()
+        return Table(*mass), Table(*squares)
+    return class_tables(tally.confusion, tally.task.size) if tally.confusion else None
+
+
+def class_measures(table: Table, squared: Table, purpose: Purpose) -> Measures:
     measures = {}
     for one in class_catalogue(purpose.betas):
         if isinstance(rate := one.of_table, Rate):
-            influence = partial(_table_influence, rate, table, range(classes))
+            influence = partial(_table_influence, rate, table, range(len(table.tp)))
             measure = _rate_measure(rate, table, squared, _baseline(one, rate, table), influence)
             measures[one.key] = replace(measure, like="accuracy")
     return measures

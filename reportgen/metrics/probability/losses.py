@@ -18,6 +18,8 @@ from reportgen.tally.tally import EPSILON, Detail, Tally
 
 
 def mean_measures(tally: Tally) -> Measures:
+    if not tally.means:
+        return {}
     support = tally.support
     shares, binary = support / support.sum(), tally.task.is_binary
     detail = Detail(tally.task, tally.detail.probabilities)
@@ -38,7 +40,11 @@ def mean_measures(tally: Tally) -> Measures:
     # A model that gives probabilities of 0 or 1 risks the clipped loss, even if no such row went wrong here.
     certain = any(is_ever_certain(table) for name, table in tally.tables.items() if isinstance(name, int))
     entropy, worst_loss = special.entr(shares).sum(), -math.log(EPSILON) if certain else None
-    for key, baseline, worst in (("brier", impurity, worst_brier), ("log_loss", entropy, worst_loss)):
+    losses = [("brier", impurity, worst_brier), ("log_loss", entropy, worst_loss)]
+    if "rps" in tally.means:
+        gaps, below = np.diff(tally.task.grades), shares.cumsum()[:-1]
+        losses.append(("rps", max(dot(gaps, below * (1 - below)), 0) / gaps.sum(), 1))
+    for key, baseline, worst in losses:
         moments = tally.means[key]
         bounds = partial(_loss_bounds, moments, worst)
         measures[key] = Measure(moments.mean, baseline, "gamma", bounds, influence=influence(key), size=moments.size)

@@ -13,7 +13,7 @@ from reportgen.metrics.measure import Measure, Measures, wilson_bounds
 from reportgen.metrics.ranking.areas import Area, Ranking
 from reportgen.metrics.uncertainty.intervals import Bounds, auc_bounds, effective_size
 from reportgen.metrics.uncertainty.tiers import combined_bounds, tiers_of
-from reportgen.rows import Rows
+from reportgen.rows import MISSED, Rows
 from reportgen.tally.score_tables import ScoreTable, Side
 from reportgen.tally.tally import Tally
 
@@ -74,7 +74,7 @@ def _against_the_rest(
 def _class_influence(areas: Sequence[Area], labels: Sequence[int], rows: Rows) -> Iterator[Array]:
     assert rows.models[0].scores is not None
     for area, label, scores in zip(areas, labels, np.atleast_2d(rows.models[0].scores), strict=True):
-        yield area.influence(scores, rows.truth == label, rows.models[0].looked_up)
+        yield area.influence(scores, rows.belong_to(label), rows.models[0].looked_up)
 
 
 def _averaged_influence(areas: Sequence[Area], weights: Array, rows: Rows) -> Iterator[Array]:
@@ -185,3 +185,60 @@ def _one_against_one(tally: Tally, labels: list[int], sizes: Array) -> Measure:
             Area(value / rivals, dot(ranking.squares, of_positives**2) / rivals**2, negative_variance / rivals**2)
         )
     return replace(_by_votes(areas, sizes, np.ones(len(labels), bool)), baseline=0.5, like="roc_auc_macro")
+
+
+def multilabel_ranking(tally: Tally) -> tuple[Measures, Measures]:
+    """As for many classes, but with the labels taken as independent until the last scan. Only those that have a value
+    count in an average."""
+    labels = range(tally.task.size)
+    tables = [tally.tables[label] for label in labels]
+    aucs, precisions, _ = zip(*(_areas(table, True) for table in tables), strict=True)
+    per_label = _against_the_rest(tables, labels, aucs, precisions)
+    sides = Side.union(table.positives for table in tables), Side.union(table.negatives for table in tables)
+    pooled = ScoreTable(*sides, tally.detail.grid)
+    micro = dict(zip(("roc_auc", "average_precision"), _areas(pooled, True)[:2], strict=True))
+    of_all = _against_the_rest([pooled], [0], *([area] for area in micro.values()))
+    support, squares = tally.truth.dense(len(labels))
+    sizes = np.fmax(ratio(support**2, squares), 1)
+
+    averages = {}
+    for key, areas in (("roc_auc", aucs), ("average_precision", precisions)):
+        influence = partial(_pooled_influence, micro[key])
+        averages[f"{key}_micro"] = replace(of_all[key], influence=influence, apart=micro[key].variance, like=None)
+        values, counted = np.nan_to_num(per_label[key].value), ~np.isnan(per_label[key].value)
+        if not counted.any():
+            averages[f"{key}_macro"] = averages[f"{key}_weighted"] = Measure(math.nan)
+            continue
+        whole = [replace(area, positive_variance=area.variance, negative_variance=0.0) for area in areas]
+        shares = support * counted / support[counted].sum()
+        drawn = (values - dot(shares, values)) * counted / support[counted].sum()
+        by_size = _average(whole, shares, SIZE_CAP / dot(shares**2, 1 / sizes), dot(squares, drawn**2))
+        for how, weights, moves, measure in (
+            ("macro", counted / counted.sum(), 0 * drawn, _by_votes(whole, sizes, counted)),
+            ("weighted", shares, drawn, by_size),
+        ):
+            averages[f"{key}_{how}"] = replace(
+                measure,
+                baseline=dot(weights, np.broadcast_to(per_label[key].baseline, len(labels))),
+                method="influence Wilson, by rows",
+                influence=partial(_influence_over_labels, areas, weights, moves),
+                apart=dot(weights**2, np.nan_to_num([area.variance for area in areas])) + dot(squares, moves**2),
+            )
+    return averages, per_label
+
+
+def _pooled_influence(area: Area, rows: Rows) -> Iterator[Array]:
+    answers, total = rows.models[0], np.zeros(len(rows))
+    assert answers.scores is not None and answers.marks
+    for start in range(0, len(answers.scores), 32):
+        scores, true = (lines[start : start + 32] for lines in (answers.scores, answers.marks.truth))
+        total += area.influence(scores.ravel(), true.ravel()).reshape(scores.shape).sum(axis=0)
+    yield total
+
+
+def _influence_over_labels(areas: Sequence[Area], weights: Array, moves: Array, rows: Rows) -> Iterator[Array]:
+    """`moves` is what a true label does through its label's weight."""
+    marks = rows.models[0].marks
+    assert marks
+    through_weights = np.bincount(marks.row, moves[marks.label] * (marks.cell >= MISSED), len(rows))
+    yield next(_averaged_influence(areas, weights, rows)) + through_weights

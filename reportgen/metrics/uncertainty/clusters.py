@@ -50,6 +50,11 @@ class Spread:
         return self.fourth_powers / self.independent
 
     @property
+    def with_unseen_rows(self) -> float:
+        """The variance with two more such rows. Where a few rows make most of it, a sample often lacks them."""
+        return self.independent + 2 * self.typical_square if self.independent > NO_VARIANCE else 0.0
+
+    @property
     def clusters(self) -> int:
         return 0 if self.exposure is None else int(np.count_nonzero(self.exposure))
 

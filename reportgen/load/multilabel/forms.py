@@ -1,0 +1,237 @@
+"""Which columns hold the sets and the scores, and in what form, from their names and their first rows."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.arrays import Array
+from reportgen.errors import InputError, listing, quote
+from reportgen.load.assembly.one_hot import NO_MARK, marks
+from reportgen.load.cells.lists import holds_lists, matrix
+from reportgen.load.cells.numbers import parse_numbers
+from reportgen.load.cells.sets import WRITTEN_LIST, is_list, items, label_of
+from reportgen.load.cells.values import MISSING_WORDS, NUMBER, column_of, is_text, spelling, spellings
+from reportgen.load.columns.roles import find_column, named_scores
+from reportgen.load.conventions import find_candidates, labels_named_by, plain_name
+from reportgen.load.engine import Engine
+from reportgen.load.source import BadValue
+from reportgen.options import Options
+
+SEPARATORS = "|;,"
+SEVERAL = 0.02
+"""With a smaller share of rows that have several 1s, a truth is taken for one-hot with a fault."""
+_TRUTH = "y?_?true|y_?test|truth|labels?|targets?|actual|gold|y"
+_ANSWERS = (
+    "(y_?)?(pred_?)?(scores?|probs?|proba|probability|logits?)|p",
+    "y_?hat|(y_?)?preds?|predicted|predictions?",
+)
+
+
+@dataclass(frozen=True)
+class Found:
+    """One role's columns."""
+
+    name: str
+    """As an option would name them."""
+    why: str
+    columns: tuple[str, ...]
+    labels: tuple[str, ...] = ()
+    """If there is a column for each."""
+    form: Literal["lists", "marks", "columns", "scores"] = "columns"
+    width: int = 0
+    """Of lists of marks or of scores."""
+    separator: str | None = None
+    """Empty for plain text whose first rows show none."""
+    present: str | None = None
+
+
+def holds_sets(engine: Engine, options: Options) -> bool:
+    """Whether the truth plainly has several labels to a row. Lists of tokens or of batches repeat their items."""
+    if options.task or options.label_separator:
+        return options.task in (None, "multilabel")
+    if len(truths := _truths(engine, options)) != 1:
+        return False
+    head, (truth,) = engine.head(truths[0].columns), truths
+    try:
+        if truth.labels:
+            grid = np.stack([marks(head, name) for name in truth.columns], axis=1)
+            return not (grid == NO_MARK).any() and _often_several(grid)
+        if (numbers := _grid(head, truth.name)) is not None:
+            return _are_marks(numbers) and _often_several(numbers)
+        if not _are_lists(column_of(head, truth.name)):
+            return False
+        rows, values, _ = items(head, truth.name, None, ())
+    except BadValue:
+        return False
+    pairs = [
+        (row, label) for row, text in zip(rows.tolist(), spellings(values), strict=True) if (label := label_of(text))
+    ]
+    sizes = np.bincount([row for row, _ in pairs], minlength=1)
+    fractions = any(re.match(NUMBER, label) and not label.isdecimal() for _, label in pairs)
+    return bool(sizes.max() > 1 and len(set(pairs)) == len(pairs) and not fractions)
+
+
+def _often_several(grid: Array) -> bool:
+    several = np.count_nonzero((grid == 1).sum(axis=1) > 1)
+    return bool(several > 1 and several >= SEVERAL * len(grid))
+
+
+def _are_marks(grid: Array) -> bool:
+    return bool(((grid == 0) | (grid == 1) | np.isnan(grid)).all())
+
+
+def _are_lists(column: pa.Array) -> bool:
+    if not is_text(column):
+        return is_list(column)
+    texts = [text for text in spellings(column.unique()) if text and text.lower() not in MISSING_WORDS]
+    return bool(texts) and all(re.match(WRITTEN_LIST, text) for text in texts)
+
+
+def _grid(head: pa.Table, name: str) -> Array | None:
+    """The column as a matrix, if it holds lists of numbers that are all as long, and longer than one."""
+    column = column_of(head, name)
+    if not holds_lists(column):
+        return None
+    try:
+        grid = matrix(head, name)
+    except BadValue:
+        return None
+    has_empty = not _is_vector(column) and (np.isnan(grid).all(axis=1) & ~items(head, name, None, ()).missing).any()
+    return (
+        grid
+        if grid.shape[1] > 1 and (not has_empty or _has_fractions(grid) or (grid.shape[1] > 2 and _are_marks(grid)))
+        else None
+    )
+
+
+def _is_vector(column: pa.Array) -> bool:
+    return pa.types.is_struct(column.type)
+
+
+def _has_fractions(values: Array) -> bool:
+    return bool((values > np.floor(values)).any())
+
+
+def _free(engine: Engine, options: Options) -> list[str]:
+    taken = (*options.ignore, *options.slice, *options.compare, options.id, options.count, options.weight)
+    names = {plain_name(name) for name in (*taken, options.time, options.split, options.cluster) if name}
+    return [column for column in engine.columns if plain_name(column) not in names]
+
+
+def _families(columns: Sequence[str], words: str) -> list[Found]:
+    """Columns that are named for their role and a label, such as true_cat or cat_true."""
+    members = defaultdict(list)
+    for column in columns:
+        if first := re.match(rf"({words})[ ._:-](?=.)", column, re.I):
+            members[f"{first[0]}*"].append(column)
+        elif last := re.search(rf"(?<=.)[ ._:-]({words})$", column, re.I):
+            members[f"*{last[0]}"].append(column)
+    return [_family(name, "each_label", its) for name, its in members.items() if len(its) > 1]
+
+
+def _family(pattern: str, why: str, columns: Sequence[str]) -> Found:
+    before, _, after = pattern.partition("*")
+    chosen = [name for name in columns if re.fullmatch(f"{re.escape(before)}.+{re.escape(after)}", name, re.S)]
+    return Found(
+        pattern, why, tuple(chosen), tuple(spelling(name[len(before) : len(name) - len(after)]) for name in chosen)
+    )
+
+
+def named(engine: Engine, name: str, option: str) -> Found:
+    """A column, or with a * in place of the label one for each."""
+    if "*" in name and name not in engine.columns and (family := _family(name, "named", engine.columns)).columns[1:]:
+        return family
+    column = find_column(engine, name, option)
+    return Found(column, "named", (column,))
+
+
+def _answer_families(columns: Sequence[str]) -> list[Found]:
+    scores = _families(columns, _ANSWERS[0])
+    taken = {column for family in scores for column in family.columns}
+    return scores + _families([column for column in columns if column not in taken], _ANSWERS[1])
+
+
+def _truths(engine: Engine, options: Options) -> list[Found]:
+    if options.truth:
+        return [named(engine, options.truth, "--truth")]
+    columns = _free(engine, options)
+    if single := [name for name in find_candidates(columns).truth if name not in (options.pred, *options.score)]:
+        return [Found(name, "name", (name,)) for name in single]
+    answers = _answer_families(columns)
+    taken = {column for family in answers for column in family.columns}
+    bare = {family.labels for family in answers if set(family.labels) <= set(columns)}
+    families = _families([column for column in columns if column not in taken], _TRUTH)
+    return families or [Found("", "label_names", labels, labels) for labels in sorted(bare)[:1]]
+
+
+def find_truth(engine: Engine, options: Options) -> Found:
+    if len(truths := _truths(engine, options)) != 1:
+        raise InputError(
+            f"{engine.name} has {'several columns that could be' if truths else 'no column that is clearly'} the true "
+            f"labels. Its columns are {listing(engine.columns, 30)}. Name one with --truth, or one for each label "
+            "with a pattern such as --truth 'true_*'."
+        )
+    truth = with_form(engine, truths[0], options)
+    if truth.form == "scores":
+        raise InputError(f"{engine.name}: the truth {quote(truth.name)} holds fractions. Expected labels, or 0 and 1.")
+    return truth
+
+
+def find_answers(engine: Engine, taken: Collection[str], options: Options) -> tuple[Found | None, Found | None]:
+    """The predicted sets and the scores."""
+    if options.pred or options.score:
+        found = [with_form(engine, named(engine, options.pred, "--pred"), options)] if options.pred else []
+        found += [_named_scores(engine, options)] if options.score else []
+    else:
+        columns = [column for column in _free(engine, options) if column not in taken]
+        families, candidates = _answer_families(columns), find_candidates(columns)
+        singles = [Found(name, "name", (name,)) for name in (*candidates.pred, *candidates.score)]
+        found = [with_form(engine, one, options) for one in (*singles, *families)]
+        if options.threshold is not None or options.score_kind:
+            found = [replace(one, form="scores") if "score" in one.name else one for one in found]
+        # One number for a whole row is no label's score.
+        found = [one for one in found if one.labels or one.width or one.name in candidates.pred]
+    preds, scores = ([one for one in found if (one.form == "scores") == scored] for scored in (False, True))
+    if not found or preds[1:] or scores[1:]:
+        raise InputError(
+            f"{engine.name} has {'several columns that could be' if found else 'no column that is clearly'} the "
+            f"predicted labels or their scores. Its columns are {listing(engine.columns, 30)}. Name them with --pred "
+            "or --score, which take a pattern such as 'prob_*' for a column for each label."
+        )
+    return next(iter(preds), None), next(iter(scores), None)
+
+
+def _named_scores(engine: Engine, options: Options) -> Found:
+    if len(options.score) == 1:
+        found = with_form(engine, named(engine, options.score[0], "--score"), options)
+        return replace(found, form="scores")
+    stated = named_scores(engine, options)
+    labels = tuple(spelling(label or labels_named_by(column)[-1]) for column, label in stated.items())
+    return Found("", "named", tuple(stated), labels, "scores")
+
+
+def with_form(engine: Engine, found: Found, options: Options) -> Found:
+    head = engine.head(found.columns)
+    if found.labels:
+        fractions = any(_has_fractions(parse_numbers(column_of(head, name))) for name in found.columns)
+        return replace(found, form="scores" if fractions else "columns")
+    column, grid = column_of(head, found.name), _grid(head, found.name)
+    if grid is not None and (_are_marks(grid) or _has_fractions(grid)):
+        return replace(found, form="marks" if _are_marks(grid) else "scores", width=grid.shape[1])
+    if pa.types.is_floating(column.type) and _has_fractions(parse_numbers(column)):
+        return replace(found, form="scores")
+    if not is_text(column) or _are_lists(column):
+        return replace(found, form="lists")
+    seen = [mark for mark in SEPARATORS if pc.any(pc.match_substring(column, mark)).as_py()]
+    if seen[1:] and not options.label_separator:
+        raise InputError(
+            f"{engine.name}, column {quote(found.name)} holds {listing(seen)}. Say which stands between the labels "
+            "with --label-separator."
+        )
+    return replace(found, form="lists", separator=options.label_separator or next(iter(seen), ""))

@@ -1,0 +1,14 @@
+"""The one fork in reading: one class to a row, or a set of labels."""
+
+from collections.abc import Callable
+
+from reportgen.load.engine import Engine
+from reportgen.load.multilabel.forms import holds_sets
+from reportgen.load.multilabel.settle import settle_sets
+from reportgen.load.settle import Settled, settle
+from reportgen.options import Options
+
+
+def settler(engine: Engine, truth_file: Engine | None, options: Options) -> Callable[..., Settled]:
+    with_truth = truth_file or engine
+    return settle_sets if with_truth.columns and holds_sets(with_truth, options) else settle
