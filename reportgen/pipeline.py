@@ -208,7 +208,7 @@ def _open(source: Any, options: Options, cleanup: ExitStack, progress: Progress 
         if options.engine == "spark" or hasattr(source, "mapInArrow"):
             from reportgen.engines.spark import open_spark
 
-            return open_spark(data, cleanup)
+            return open_spark(data, cleanup, source)
         return LocalEngine(open_source(data, options, cleanup), progress)
 
     engines = [open_engine(data) for data in (source if isinstance(source, Files) else [source])]

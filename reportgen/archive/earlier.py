@@ -2,7 +2,6 @@
 
 import io
 import json
-import logging
 import math
 import re
 from dataclasses import dataclass
@@ -75,7 +74,6 @@ def _embedded_json(path: Path) -> bytes:
 def _attachment(content: bytes) -> bytes:
     import pypdf
 
-    logging.getLogger("pypdf").addHandler(logging.NullHandler())
     try:
         return pypdf.PdfReader(io.BytesIO(content)).attachments[ATTACHMENT][0]
     except Exception as error:  # A damaged PDF can fail anywhere in the reader.

@@ -8,8 +8,9 @@ import os
 import signal
 import sys
 import traceback
-from collections.abc import Callable
-from contextlib import nullcontext, suppress
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,7 +19,7 @@ import typer
 
 from reportgen.cli.help import Commands, GroupedCommand
 from reportgen.cli.progress import progress_bar
-from reportgen.errors import InputError, ReportgenError, printable
+from reportgen.errors import InputError, OutputError, ReportgenError, printable
 from reportgen.options import SPECS, flag, resolve_options
 from reportgen.options.addresses import Files
 from reportgen.options.config import CONFIG_NAME, PROJECT_NAME
@@ -36,6 +37,14 @@ app = typer.Typer(cls=Commands, no_args_is_help=True, pretty_exceptions_enable=F
 def _say(text: str) -> None:
     with suppress(OSError):  # A log on a full disk must not change the exit code.
         print(printable(text), file=sys.stderr)
+
+
+@contextmanager
+def _standard_output() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(f"Cannot write to standard output: {error.strerror}.") from None
 
 
 def _show_version(asked: bool) -> None:
@@ -119,10 +128,12 @@ def _build(source: str | Files, given: dict[str, Any]) -> int:
         with progress_bar(options) as progress:
             report = Report(run(source, options, progress), style, draw)
         summary = report.summary(files, options.quiet)
-        write_whole({path: report.as_bytes(path.suffix) for path in files})
+        with redirect_stdout(io.StringIO()):  # Without Pango, WeasyPrint prints advice where the JSON may be going.
+            write_whole({path: report.as_bytes(path.suffix) for path in files})
     if STANDARD_OUTPUT in outputs:
-        sys.stdout.buffer.write(report.as_bytes(".json"))
-        sys.stdout.buffer.flush()
+        with _standard_output():
+            sys.stdout.buffer.write(report.as_bytes(".json"))
+            sys.stdout.buffer.flush()
     if summary:
         _say(summary)
     for warning in report.warnings:
@@ -139,7 +150,8 @@ def _inspect(source: str | Files, given: dict[str, Any]) -> int:
     options = resolve_options(given, Path())
     with progress_bar(options) as progress:
         data, threshold = pipeline.inspect(source, options, progress)
-    print(printable(inspection(data, threshold, options)), flush=True)
+    with _standard_output():
+        print(printable(inspection(data, threshold, options)), flush=True)
     return PASSED
 
 
@@ -177,6 +189,11 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # Its remarks about its font cache would make cron send mail.
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
+    logging.getLogger("pypdf").addHandler(logging.NullHandler())
+    # A notebook passes on its own backend, and matplotlib will not load where that is not installed. None is used.
+    os.environ.pop("MPLBACKEND", None)
+    # pyspark warns about pandas 3, though nothing here passes through pandas.
+    warnings.filterwarnings("ignore", module="pyspark")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

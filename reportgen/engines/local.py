@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.arrays import Array
-from reportgen.engines.reshaping import Derived, Filtered, Narrowed, Widened, pivoted
+from reportgen.engines.reshaping import AsMeant, Derived, Filtered, Narrowed, Widened, pivoted
 from reportgen.errors import InputError, quote
 from reportgen.load.cells.values import column_of, identifiers
 from reportgen.load.engine import HEAD_ROWS, IdCheck, Partial, repeated_key
@@ -26,7 +26,8 @@ WORKERS = min(os.cpu_count() or 1, 4)
 
 class LocalEngine:
     def __init__(self, source: Source, progress: Progress | None = None) -> None:
-        self._source, self._progress = source, progress
+        self._source: Source = AsMeant(source)
+        self._progress = progress
         self.name, self.columns, self.notes = source.name, source.columns, source.notes
         self._kept: list[Chunk] = []
         self._rows = source.rows
@@ -104,6 +105,10 @@ class LocalEngine:
         theirs = other._collect(lambda table: table.select(list(renamed)), list(renamed))
         theirs = theirs.rename_columns(list(renamed.values()))
         if keys is None:
+            if unordered := next((one for one in (self, other) if not one._original.ordered), None):
+                raise InputError(
+                    f"{unordered.name} keeps no order of rows. Name the column to match them on with --id."
+                )
             if self._rows is None:
                 self._rows = sum(rows for rows, _ in self._map(len, self.columns[:1]))
             if len(theirs) != self._rows:

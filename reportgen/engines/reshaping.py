@@ -8,8 +8,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.arrays import Array
+from reportgen.load.cells.extensions import as_meant
 from reportgen.load.cells.values import column_of, identifiers
 from reportgen.load.source import BadValue, Chunk, Source
+
+
+class AsMeant(Source):
+    """A source with its periods and UUIDs spelt out, before any reshaping loses the metadata that marks them."""
+
+    def __init__(self, source: Source) -> None:
+        self._source, self.name, self.columns, self.kept_bytes = source, source.name, source.columns, source.kept_bytes
+
+    def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
+        for chunk in self._source.chunks(columns):
+            yield Chunk(as_meant(chunk.table), chunk.locate)
 
 
 class Narrowed(Source):

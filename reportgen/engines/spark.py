@@ -3,8 +3,6 @@
 import os
 import pickle
 import re
-import sys
-import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -16,6 +14,8 @@ from typing import Any, Self
 import pyarrow as pa
 
 from reportgen.arrays import Array
+from reportgen.engines.spark_paths import read_path
+from reportgen.engines.spark_sessions import spark_session
 from reportgen.errors import InputError, ReportgenError, quote
 from reportgen.load.engine import HEAD_ROWS, Checked, IdCheck, Partial, repeated_key
 from reportgen.load.formats import FORMATS
@@ -34,15 +34,12 @@ _UNREADABLE = (
 INSTALL = 'Spark needs the optional extra. In a clone of reportgen, run: pip install ".[spark]"'
 
 
-def open_spark(data: Any, cleanup: ExitStack) -> "SparkEngine":
+def open_spark(data: Any, cleanup: ExitStack, beside: Any = None) -> "SparkEngine":
+    """If `beside` is a frame, a path is read in its session, so that the two can be joined."""
     try:
-        from pyspark.errors import PySparkException
-        from pyspark.sql import SparkSession
+        import pyspark.sql  # noqa: F401
     except ImportError:
         raise ReportgenError(INSTALL) from None
-    # pyspark warns about pandas 3 on every Arrow call, though nothing here passes through pandas.
-    cleanup.enter_context(warnings.catch_warnings())
-    warnings.filterwarnings("ignore", module="pyspark")
     if hasattr(data, "mapInArrow"):
         return SparkEngine(data, "Spark table")
     if not isinstance(data, str | os.PathLike) or str(data) == "-":
@@ -53,22 +50,9 @@ def open_spark(data: Any, cleanup: ExitStack) -> "SparkEngine":
         raise InputError(
             f"--engine spark reads Parquet, not {name}. Load it in Spark and pass the frame to evaluate()."
         )
-    session = SparkSession.getActiveSession()
-    if session is None:
-        try:
-            session = SparkSession.builder.appName("reportgen").getOrCreate()
-        except PySparkException as error:
-            raise ReportgenError(f"Spark did not start ({_first_line(error)}). It needs Java 17 or later.") from None
-        cleanup.callback(session.stop)
-        context = getattr(session, "sparkContext", None)
-        if context and context.master.startswith("local") and "PYSPARK_PYTHON" not in os.environ:
-            context.pythonExec = sys.executable  # Not the python3 on the PATH, which may lack reportgen.
+    session = beside.sparkSession if hasattr(beside, "mapInArrow") else cleanup.enter_context(spark_session())
     with _reading(name):
-        return SparkEngine(session.read.option("mergeSchema", "true").parquet(str(data)), name)
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().splitlines()[0][:300]
+        return SparkEngine(read_path(session, str(data), name), name)
 
 
 @contextmanager

@@ -1,6 +1,8 @@
 """What a source of rows offers."""
 
+import errno
 import hashlib
+import os
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -10,7 +12,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from reportgen.errors import InputError, quote
+from reportgen.errors import InputError, ReportgenError, quote
 
 CHUNK_VALUES = 1 << 22
 FEWEST_CHUNK_ROWS = 1 << 13
@@ -56,6 +58,8 @@ class Source(ABC):
     rows: int | None = None
     notes: dict[str, str]
     """Reading options that were inferred, by name."""
+    ordered = True
+    """Whether the rows come in the order in which they were written."""
     kept_bytes = 64 << 20
     """A scan up to this size is kept in memory for the next one."""
 
@@ -98,6 +102,19 @@ def shifted(place: Callable[[int], str], start: int) -> Callable[[int], str]:
 
 def chunk_rows(values_per_row: int) -> int:
     return max(CHUNK_VALUES // max(values_per_row, 2), FEWEST_CHUNK_ROWS)
+
+
+@contextmanager
+def spooling(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise ReportgenError(
+            f"Cannot write {path}, a working copy of the input: {os.strerror(error.errno)}. "
+            "Set TMPDIR to a folder with room for it."
+        ) from None
 
 
 @contextmanager

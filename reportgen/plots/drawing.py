@@ -1,15 +1,11 @@
 """Drawing a chart with matplotlib, as SVG with its digits as paths."""
 
-import io
 import re
 from typing import Any
 
-import matplotlib as mpl
 import numpy as np
-from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
-from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch, Polygon
 from matplotlib.path import Path
 from matplotlib.textpath import TextPath
@@ -19,6 +15,7 @@ from matplotlib.transforms import Affine2D, Bbox, BboxTransform, TransformedBbox
 from reportgen.assets import TEMPLATES
 from reportgen.plots.chart import Chart, Mark
 from reportgen.plots.scales import straightened
+from reportgen.plots.unstyled import PATCH, line, to_svg
 
 BLUE, ORANGE, INK, GREY, GREEN, PURPLE = "#1f5fa8", "#c8501a", "#1b2430", "#7d8794", "#17806d", "#8a4fa3"
 GOLD = "#a87b00"
@@ -53,37 +50,27 @@ _FONT = FontProperties(fname=TEMPLATES / "fonts/Inter-Regular.otf")
 def draw(chart: Chart) -> bytes:
     """The artists go straight onto the figure. An Axes and its ticks are slow to draw, and slow in the PDF."""
     chart = straightened(chart)
-    # The caller's own style must neither leak into the report nor be changed by it.
-    with mpl.rc_context(_settings()):
-        figure = Figure(chart.size, dpi=72, frameon=False)
-        left, bottom, right, top = MARGINS
-        x_ticks = chart.x_ticks or _ticks(
-            chart.x, chart.x_format, 10 if chart.size[0] > 5 else 5 if chart.size[0] > 3 else 4
-        )
-        y_ticks = _ticks(chart.y, chart.y_format, 5 if chart.size[1] > 1.5 else 3)
-        left = max(left, 4.2 * max(len(text) for _, text in y_ticks) + 4)
-        frame = Bbox([[left, bottom], [72 * chart.size[0] - right, 72 * chart.size[1] - top]])
-        to_page = BboxTransform(Bbox(np.column_stack([chart.x, chart.y])), frame)
-        _draw_axes(figure, frame, to_page, x_ticks, y_ticks)
-        for mark in chart.marks:
-            artist = _artist(mark)
-            artist.set(transform=to_page, zorder=3)
-            if mark.kind != "dots" and not (mark.style.endswith("_rule") and chart.x[0] <= mark.x[0] <= chart.x[1]):
-                artist.set_clip_box(TransformedBbox(frame.padded(1), Affine2D()))
-            figure.add_artist(artist)
-        image = io.BytesIO()
-        FigureCanvasSVG(figure).print_svg(image, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    figure = Figure(chart.size, dpi=72, frameon=False)
+    left, bottom, right, top = MARGINS
+    x_ticks = chart.x_ticks or _ticks(
+        chart.x, chart.x_format, 10 if chart.size[0] > 5 else 5 if chart.size[0] > 3 else 4
+    )
+    y_ticks = _ticks(chart.y, chart.y_format, 5 if chart.size[1] > 1.5 else 3)
+    left = max(left, 4.2 * max(len(text) for _, text in y_ticks) + 4)
+    frame = Bbox([[left, bottom], [72 * chart.size[0] - right, 72 * chart.size[1] - top]])
+    to_page = BboxTransform(Bbox(np.column_stack([chart.x, chart.y])), frame)
+    _draw_axes(figure, frame, to_page, x_ticks, y_ticks)
+    for mark in chart.marks:
+        artist = _artist(mark)
+        artist.set(transform=to_page, zorder=3)
+        if mark.kind != "dots" and not (mark.style.endswith("_rule") and chart.x[0] <= mark.x[0] <= chart.x[1]):
+            artist.set_clip_box(TransformedBbox(frame.padded(1), Affine2D()))
+        figure.add_artist(artist)
     # The page finds a value's place by this: the frame's left, top, width and height, in percent of the image.
     shares = 100 * np.array([frame.x0, top, frame.width, frame.height]) / np.tile(figure.bbox.size, 2)
     root = b'<svg data-frame="%.2f,%.2f,%.2f,%.2f"' % tuple(shares)
     # matplotlib writes millionths of a point, and a line for each vertex. That is half of the file.
-    return _NEEDLESS.sub(b"", image.getvalue()).replace(b"<svg", root, 1)
-
-
-def _settings() -> Any:
-    used = ("lines.", "patch.", "path.", "svg.", "markers.", "text.", "font.")
-    defaults = {key: value for key, value in mpl.rcParamsDefault.items() if key.startswith(used)}
-    return {**defaults, "svg.hashsalt": "reportgen"}
+    return _NEEDLESS.sub(b"", to_svg(figure)).replace(b"<svg", root, 1)
 
 
 def _ticks(span: tuple[float, float], style: str, most: int) -> tuple[tuple[float, str], ...]:
@@ -122,20 +109,20 @@ def _draw_axes(figure: Figure, frame: Bbox, to_page: Any, x_ticks: Any, y_ticks:
         (border, {"fill": False, "edgecolor": "#aab2bd", "linewidth": 0.7}),
         (Path.make_compound_path(*labels), {"facecolor": "#566170", "linewidth": 0}),
     ):
-        figure.add_artist(PathPatch(path, transform=Affine2D(), **look))
+        figure.add_artist(PathPatch(path, transform=Affine2D(), **PATCH | look))
 
 
 def _artist(mark: Mark) -> Any:
     style, x, y = _STYLES[mark.style], np.asarray(mark.x, float), np.asarray(mark.y, float)
     if mark.kind == "line":
-        return Line2D(x, y, **{"linewidth": 1.5, "solid_joinstyle": "round", **style})
+        return line(x, y, style)
     if mark.kind == "dots":
-        return Line2D(x, y, **{"marker": "o", "markersize": 4, "markeredgewidth": 0, **style, "linestyle": "none"})
+        return line(x, y, {"marker": "o", "markersize": 4, "markeredgewidth": 0, **style, "linestyle": "none"})
     if mark.kind == "whiskers":
         heights = np.column_stack([y, mark.top, np.full(len(y), np.nan)]).ravel()
-        return Line2D(np.repeat(x, 3), heights, color=style["color"], linewidth=0.9)
+        return line(np.repeat(x, 3), heights, {"color": style["color"], "linewidth": 0.9})
     if mark.kind == "bars":
         outline = np.column_stack([np.repeat(x, 2), np.pad(np.repeat(y, 2), 1)])
     else:
         outline = np.column_stack([np.append(x, x[::-1]), np.append(y, mark.top[::-1])])
-    return Polygon(outline[~np.isnan(outline).any(axis=1)], closed=False, **{"linewidth": 0, **style})
+    return Polygon(outline[~np.isnan(outline).any(axis=1)], closed=False, **{**PATCH, "linewidth": 0, **style})

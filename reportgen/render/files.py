@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -31,22 +32,27 @@ def inputs_of(data: Any, options: Options) -> list[Path]:
 
 def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
     for output in outputs:
-        target = output.resolve()
-        for source in inputs:
-            if target.is_relative_to(source) or (target.exists() and source.exists() and target.samefile(source)):
-                raise InputError(
-                    f"The output {output} would overwrite or join the input {source.name}. Write elsewhere."
-                )
-        if output.suffix.lower() not in ENDINGS:
-            raise InputError(
-                f"The output {output} must end in .pdf, .html, .json, .md, .csv or .xml, which picks its format."
-            )
-        if not target.parent.is_dir():
-            raise OutputError(f"Cannot write {output}: there is no folder {output.parent}.")
-        if target.exists() and not target.is_file():
-            raise OutputError(f"Cannot write {output}: it is a folder or a device.")
-        if not os.access(target.parent, os.W_OK):
-            raise OutputError(f"Cannot write {output}: the folder {output.parent} is read-only.")
+        try:
+            _check_output(output, inputs)
+        except (OSError, RuntimeError) as error:  # Before Python 3.13, a loop of links is a RuntimeError.
+            raise OutputError(f"Cannot write {output}: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def _check_output(output: Path, inputs: Sequence[Path]) -> None:
+    target = output.resolve()
+    for source in inputs:
+        if target.is_relative_to(source) or (target.exists() and source.exists() and target.samefile(source)):
+            raise InputError(f"The output {output} would overwrite or join the input {source.name}. Write elsewhere.")
+    if output.suffix.lower() not in ENDINGS:
+        raise InputError(
+            f"The output {output} must end in .pdf, .html, .json, .md, .csv or .xml, which picks its format."
+        )
+    if not target.parent.is_dir():
+        raise OutputError(f"Cannot write {output}: there is no folder {output.parent}.")
+    if target.exists() and not target.is_file():
+        raise OutputError(f"Cannot write {output}: it is a folder or a device.")
+    if not os.access(target.parent, os.W_OK):
+        raise OutputError(f"Cannot write {output}: the folder {output.parent} is read-only.")
 
 
 def write_whole(contents: Mapping[Path, bytes]) -> None:
@@ -59,6 +65,7 @@ def write_whole(contents: Mapping[Path, bytes]) -> None:
                 stream.flush()
                 os.fsync(stream.fileno())
             if path.exists():
+                _hand_over(draft, path.stat())
                 shutil.copymode(path, draft)
         for path, draft in drafts.items():
             draft.replace(path.resolve())
@@ -68,3 +75,11 @@ def write_whole(contents: Mapping[Path, bytes]) -> None:
         for draft in drafts.values():
             with suppress(OSError):
                 draft.unlink()
+
+
+def _hand_over(draft: Path, earlier: os.stat_result) -> None:
+    """Anyone may give a file to a group of their own, but only root to another user."""
+    if sys.platform != "win32":
+        for owner, group in ((-1, earlier.st_gid), (earlier.st_uid, -1)):
+            with suppress(OSError):
+                os.chown(draft, owner, group)

@@ -106,4 +106,9 @@ def _template_dir(folder: Path) -> Path:
             f"--template-dir {folder} replaces no template.{did_you_mean(own[0], built_in) if own else ''} "
             f"The templates are {', '.join(built_in)}."
         )
+    for name in set(own) & set(built_in):
+        try:
+            (folder / name).read_text(encoding="utf-8")
+        except UnicodeError:
+            raise InputError(f"--template-dir {folder}: {name} is not UTF-8 text. Save it as UTF-8.") from None
     return folder.resolve()

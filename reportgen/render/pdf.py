@@ -1,11 +1,11 @@
 """HTML to tagged PDF/A-3, with the JSON attached. Nothing but data: URLs is ever fetched."""
 
-import io
 import logging
 import re
+import threading
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from datetime import datetime
 from types import ModuleType
 from typing import Any
@@ -22,40 +22,35 @@ PANGO_HELP = (
     "  Windows:        in MSYS2, pacman -S mingw-w64-x86_64-pango"
 )
 END_OF_PAGE_ONE = "end-of-page-one"
+_ONE_AT_A_TIME = threading.Lock()
+"""WeasyPrint does not promise to be safe in threads, and they would not make it quicker."""
 
 
 def load_weasyprint() -> ModuleType:
     try:
-        with redirect_stdout(io.StringIO()):  # It prints its own advice there, where the JSON may be going.
-            import weasyprint
+        import weasyprint
     except OSError:
         raise OutputError(PANGO_HELP) from None
     return weasyprint  # type: ignore[no-any-return, unused-ignore]
 
 
-class _Listener(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__(logging.WARNING)
-        self.messages: list[str] = []
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.messages.append(record.getMessage())
-
-
 @contextmanager
 def _listening() -> Iterator[list[str]]:
-    """WeasyPrint only logs a chart that it cannot draw, or a letter that no font has."""
-    logger, listener = logging.getLogger("weasyprint"), _Listener()
-    level, propagate = logger.level, logger.propagate
-    logger.addHandler(listener)
-    logger.setLevel(logging.WARNING)
-    logger.propagate = False
+    """WeasyPrint only logs an image that it cannot draw. What it says to other threads is left alone."""
+    logger, thread, messages = logging.getLogger("weasyprint"), threading.get_ident(), list[str]()
+
+    def is_for_others(record: logging.LogRecord) -> bool:
+        if threading.get_ident() != thread:
+            return True
+        if record.levelno >= logging.WARNING:
+            messages.append(record.getMessage())
+        return False
+
+    logger.addFilter(is_for_others)
     try:
-        yield listener.messages
+        yield messages
     finally:
-        logger.removeHandler(listener)
-        logger.setLevel(level)
-        logger.propagate = propagate
+        logger.removeFilter(is_for_others)
 
 
 def to_pdf(page: Callable[[int, bool], str], rooms: range, attached: bytes, created: str) -> tuple[bytes, list[str]]:
@@ -76,7 +71,7 @@ def to_pdf(page: Callable[[int, bool], str], rooms: range, attached: bytes, crea
     def overflows(document: Any) -> bool:
         return any(END_OF_PAGE_ONE in later.anchors for later in document.pages[1:])
 
-    with _listening() as messages:
+    with _ONE_AT_A_TIME, _listening() as messages:
         root, document = lay_out(room := rooms[0], False)
         if overflows(document):
             room = next((room for room in rooms[1:] if not overflows(lay_out(room, True)[1])), rooms[-1])
@@ -96,7 +91,7 @@ def to_pdf(page: Callable[[int, bool], str], rooms: range, attached: bytes, crea
         content = document.write_pdf(attachments=[attachment], **options)
     if failure := next((text for text in messages if re.match("Failed to (render|load) .*data:", text, re.S)), None):
         raise OutputError(f"An image could not be drawn in the PDF: {failure[:40]}…{failure[-120:]}")
-    return content, _warnings(messages)
+    return content, _warnings(messages, {code for font in document.fonts.values() for code in font.missing})
 
 
 def _without_trailing_spaces(html: str) -> str:
@@ -107,10 +102,9 @@ def _without_trailing_spaces(html: str) -> str:
     return re.sub(space_before("a|b|bdi|code|em|small|span|strong"), r"<lone-space>\g<0></lone-space>", html)
 
 
-def _warnings(messages: list[str]) -> list[str]:
+def _warnings(messages: list[str], missing: set[int]) -> list[str]:
     warnings = []
-    codes = {code for text in messages if ".notdef" in text for code in re.findall(r"U\+([0-9A-F]{4,6})", text)}
-    if letters := sorted(chr(int(code, 16)) for code in codes):
+    if letters := sorted(map(chr, missing)):
         packages = sorted({_font_package(letter) for letter in letters})
         warnings.append(
             f"No installed font has {''.join(letters[:8])}, so the PDF shows boxes there. "

@@ -1,8 +1,6 @@
 """The Jinja environment, and the names that templates can use."""
 
 import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,7 +10,6 @@ from markupsafe import Markup
 
 from reportgen.analyses.thresholds.search import ASSURANCE
 from reportgen.assets import TEMPLATES
-from reportgen.errors import InputError
 from reportgen.guidance.findings.data import FEWEST_CLUSTERS
 from reportgen.guidance.headlines import is_backwards, is_below_the_rest, is_near_chance
 from reportgen.load.columns.bands import is_band
@@ -81,15 +78,3 @@ def environment(own: Path | None) -> jinja2.Environment:
 
 def data_context(data: Data) -> dict[str, Any]:
     return {"data": data, "short_names": filters.short_names(data.classes)}
-
-
-@contextmanager
-def blaming(own: Path | None) -> Iterator[None]:
-    """With a team's own templates in play, a template error is theirs to mend, and no bug."""
-    try:
-        yield
-    except (jinja2.TemplateError, UnicodeError) as error:
-        if own is None:
-            raise
-        place = f"{error.name}, line {error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else "a template"
-        raise InputError(f"--template-dir {own.name}: {place}: {error}") from None

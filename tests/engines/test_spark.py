@@ -2,7 +2,9 @@
 
 import json
 import os
+import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +17,7 @@ import reportgen
 from reportgen.archive.earlier import read_report
 from reportgen.cli import app
 from tests.helpers import binary, installed, multiclass, need, result_of
-from tests.load.support import agrees, example, network
+from tests.load.support import agrees, delta_table, example, network
 from tests.tasks.support import grades, listed, spread, tags
 
 # With --dist loadgroup, one worker runs them all and so one cluster starts.
@@ -172,6 +174,97 @@ def test_the_recipe_with_a_fitted_model(spark, tmp_path, monkeypatch):
     saved = read_report(tmp_path / "report.html").metrics
     assert saved["log_loss"].value == pytest.approx(log_loss(truth[100:], scores))
     assert agrees(reportgen.evaluate(tmp_path / "preds"), truth[100:], scores)
+
+
+def test_another_thread_leaves_the_callers_session_running(spark, tmp_path):
+    folder = write_parts(binary(60), tmp_path / "preds", 1)
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(result_of, folder, engine="spark").result()["rows"]["used"] == 60
+    assert spark.range(3).count() == 3
+
+
+def test_only_a_session_that_was_started_here_is_stopped_and_by_its_last_user():
+    need(installed("pyspark"), "pyspark")
+    script = """
+from pyspark import SparkContext
+from reportgen.engines.spark_sessions import spark_session
+first, second = spark_session(), spark_session()
+session = first.__enter__()
+assert second.__enter__() is session
+first.__exit__(None, None, None)
+assert session.sparkContext._jsc
+second.__exit__(None, None, None)
+assert not session.sparkContext._jsc
+theirs = SparkContext()
+with spark_session():
+    pass
+assert theirs._jsc
+"""
+    arguments = "--master local[1] -c spark.ui.enabled=false -c spark.driver.host=127.0.0.1 pyspark-shell"
+    environment = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_SUBMIT_ARGS": arguments}
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_a_streams_output_is_read_through_its_log(spark, tmp_path):
+    source = write_parts(binary(60) | {"day": [1, 2] * 30}, tmp_path / "source", 1)
+    stream = spark.readStream.schema("y_true long, y_score double, day long").parquet(str(source)).writeStream
+    stream = stream.partitionBy("day").option("checkpointLocation", str(tmp_path / "state"))
+    stream.trigger(availableNow=True).start(str(sink := tmp_path / "sink")).awaitTermination()
+    pq.write_table(pa.table(binary(9)), sink / "day=1" / "part-of-a-failed-batch.parquet")
+    assert result_of(sink, engine="spark", discover=False)["rows"]["read"] == 60
+    for path, engine in ((sink, "local"), (sink / "day=1", "spark"), (sink / "*" / "*.parquet", "spark")):
+        with pytest.raises(reportgen.InputError, match="a Spark stream"):
+            reportgen.evaluate(path, engine=engine)
+
+
+@pytest.mark.parametrize(
+    ("mark", "says"), [("metadata/v1.metadata.json", "Iceberg"), ("data/day=1/_committed_7", "Databricks")]
+)
+def test_other_tables_are_refused_by_name(spark, tmp_path, mark, says):
+    for folder in ("metadata", "data"):
+        (tmp_path / "my table" / folder).mkdir(parents=True)
+    parts = write_parts(binary(60), tmp_path / "my table/data/day=1", 1)
+    (tmp_path / "my table" / mark).write_text("{}")
+    for path in (parts, parts.parent):
+        with pytest.raises(reportgen.InputError, match=says):
+            reportgen.evaluate(path, engine="spark")
+
+
+def test_a_delta_table_goes_to_the_reader_of_that_name(spark, tmp_path):
+    """The connector is a jar that pyspark does not ship. A reader that asks deltalake stands in for it."""
+    from pyspark.sql.datasource import DataSource, DataSourceReader
+
+    class Delta(DataSource, DataSourceReader):
+        name = classmethod(lambda _: "delta")
+
+        def schema(self):
+            return "y_true long, y_score double, day long, site string"
+
+        def reader(self, schema):
+            return self
+
+        def read(self, partition):
+            from deltalake import DeltaTable
+
+            rows = pa.table(DeltaTable(self.options["path"]).scan(["y_true", "y_score", "day", "site"]))
+            yield from (tuple(row.values()) for row in rows.to_pylist())
+
+    folder, live = delta_table(tmp_path / "preds")
+    with pytest.raises(reportgen.InputError, match="no Delta connector"):
+        reportgen.evaluate(folder / "day=1", engine="spark")
+    spark.dataSource.register(Delta)
+    found = reportgen.evaluate(folder / "day=1" / "site=it%27s%20b", engine="spark", discover=False)
+    assert found.metrics == pytest.approx(reportgen.evaluate(live[(live.day == 1) & (live.site == "it's b")]).metrics)
+
+
+def test_days_follow_a_session_zone_with_javas_name(spark):
+    frame = spark.sql("select id % 2 y_true, id % 2 y_pred, timestamp'2024-01-01 20:00:00Z' at from range(0, 4, 1, 1)")
+    spark.conf.set("spark.sql.session.timeZone", "GMT+08:00")
+    try:
+        assert [one["name"] for one in result_of(frame, time="at")["models"][0]["periods"]] == ["2024-01-02"]
+    finally:
+        spark.conf.set("spark.sql.session.timeZone", "UTC")
 
 
 def test_a_result_larger_than_one_piece_arrives_whole(spark, tmp_path):

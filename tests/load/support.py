@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from sklearn.metrics import accuracy_score, log_loss, roc_auc_score
@@ -15,7 +17,7 @@ from reportgen.engines.local import LocalEngine
 from reportgen.load.formats import open_source
 from reportgen.load.settle import settle
 from reportgen.options import Options, checked
-from tests.helpers import ROOT, multiclass
+from tests.helpers import ROOT, binary, installed, multiclass, need
 
 PAGE = (ROOT / "docs/inputs.md").read_text(encoding="utf-8")
 TRUTH = ["1", "0", "1", "0", "0", "0"]
@@ -124,3 +126,17 @@ def write_parts(folder, parts):
         Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
         pq.write_table(table, folder / name)
     return folder
+
+
+def delta_table(folder):
+    """A partitioned table that was overwritten and then had rows deleted, and the rows that it holds now."""
+    need(installed("deltalake"), "deltalake")
+    from deltalake import DeltaTable, write_deltalake
+
+    for seed in (0, 1):
+        frame = pd.DataFrame(binary(120, seed=seed))
+        frame = frame.assign(id=range(120), day=[1, 2] * 60, site=["a", "it's b", None] * 40)
+        table = pa.Table.from_pandas(frame, preserve_index=False)
+        write_deltalake(folder, table, partition_by=["day", "site"], mode="overwrite")
+    DeltaTable(folder).delete("id < 10")
+    return folder, frame[10:]

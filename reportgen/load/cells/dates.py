@@ -20,6 +20,7 @@ _FORMATS = (
     *(f"%y{mark}%m{mark}%d" for mark in "-/."),
     *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y", "%Y-%m", "%b %Y", "%B %Y", "%Y"),
 )
+_PANDAS_PERIOD = re.compile(r"(?P<first>\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d|(?P<year>\d{4})Q(?P<quarter>[1-4])")
 PERIOD_STARTS: dict[str, Callable[[date], date]] = {
     "day": lambda day: day,
     "week": lambda day: day - timedelta(day.weekday()),
@@ -88,6 +89,8 @@ def _days_taken_for_years(layout: str, days: dict[str, date]) -> bool:
 
 
 def _parse(text: str, layout: str) -> date | None:
+    if layout == _FORMATS[0] and (period := _PANDAS_PERIOD.fullmatch(text)):
+        text = period["first"] or f"{period['year']}-{3 * int(period['quarter']) - 2}-1"
     if layout == "%Y%m%d" and len(text) != 8:
         return None
     try:
@@ -99,6 +102,8 @@ def _parse(text: str, layout: str) -> date | None:
 def period_unit(days: Collection[date], most: float | None = None) -> str:
     """The finest unit that gives at most about 30 periods, or `most` if that is fewer."""
     for unit, length in _PERIOD_DAYS.items():
+        if unit in ("day", "week") and len(days) > 1 and all(day.day == 1 for day in days):
+            continue  # The dates stand for months, and February must not become the week of 29 January.
         start = PERIOD_STARTS[unit]
         if round((start(max(days)) - start(min(days))).days / length) < min(most or MOST_PERIODS, MOST_PERIODS):
             return unit

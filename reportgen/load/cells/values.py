@@ -11,6 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.arrays import Array
+from reportgen.errors import InputError, quote
+from reportgen.load.cells.zones import arrow_zone
 from reportgen.load.source import BadValue
 
 MISSING_WORDS = ("na", "nan", "null", "n/a", "?", "#n/a", "<na>")
@@ -46,7 +48,20 @@ def column_of(table: pa.Table, name: str) -> pa.Array:
     if pa.types.is_run_end_encoded(column.type):
         column = pc.run_end_decode(column)
     column = without_dictionary(column)
-    return column.cast(workable(column.type))
+    column = column.cast(workable(column.type))
+    if pa.types.is_timestamp(column.type) and column.type.tz:
+        _refuse_unknown_zone(column.type, name)
+    return column
+
+
+def _refuse_unknown_zone(kind: pa.DataType, name: str) -> None:
+    try:
+        pc.day(pa.array([0], kind))
+    except pa.ArrowInvalid:
+        raise InputError(
+            f"Column {quote(name)} is in the time zone {quote(kind.tz)}, which this machine does not know. "
+            "Write it with a name such as Europe/Paris or an offset such as +01:00, or install tzdata."
+        ) from None
 
 
 def without_dictionary(column: pa.Array) -> pa.Array:
@@ -56,6 +71,10 @@ def without_dictionary(column: pa.Array) -> pa.Array:
 
 
 def workable(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_decimal(kind) and kind.bit_width < 128:
+        return pa.decimal128(kind.precision, kind.scale)
+    if pa.types.is_timestamp(kind) and kind.tz:
+        return pa.timestamp(kind.unit, arrow_zone(kind.tz))
     return {
         pa.string_view(): pa.large_string(),
         pa.binary_view(): pa.large_binary(),

@@ -1,6 +1,9 @@
 """Data frames, dicts of arrays and Arrow streams."""
 
 from collections.abc import Iterator, Mapping, Sequence, Set
+from contextlib import suppress
+from datetime import datetime, timedelta
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import InputError, quote
+from reportgen.load.cells.extensions import period_text
 from reportgen.load.cells.values import spelling, without_dictionary, workable
 from reportgen.load.formats.feather import FeatherSource
-from reportgen.load.source import Chunk, Source, TableSource
+from reportgen.load.source import Chunk, Source, TableSource, spooling
 
 IN_MEMORY = "in-memory table"
 TWO_ARRAYS = "in-memory arrays"
@@ -18,10 +22,21 @@ TWO_ARRAYS = "in-memory arrays"
 
 def array_from(values: Any) -> pa.Array:
     """Python values as a column. A mix of types becomes text, which every role can read."""
-    try:
-        return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
-        return pa.array(list(map(_text_of, values)), pa.string())
+    with suppress(pa.ArrowException, OverflowError, TypeError, UnicodeError):
+        column = pa.array(values, from_pandas=True)
+        untyped = str(getattr(values, "dtype", "object")) == "object"
+        if not (untyped and pa.types.is_temporal(column.type) and len(set(map(_clock_of, values)) - {None}) > 1):
+            return column
+    return pa.array(list(map(_text_of, values)), pa.string())
+
+
+def _clock_of(value: Any) -> timedelta | str | None:
+    """Arrow reads a column of dates by its first: in that one's zone, and a number as so many days from 1970."""
+    if value is None or type(value).__name__ == "NAType" or value != value:
+        return None
+    if isinstance(value, datetime) and value.tzinfo:
+        return value.utcoffset()
+    return "number" if isinstance(value, Real) else "local"
 
 
 def _text_of(value: Any) -> str:
@@ -109,20 +124,20 @@ def _spelt_out(series: Any) -> Any:
     """Arrow would store the bins of pd.cut as pairs, and periods as serial numbers."""
     kind = getattr(series.dtype, "categories", series).dtype
     if kind.name.startswith(("interval", "period")):
-        return series.astype("category").cat.rename_categories(str)
+        return series.astype("category").cat.rename_categories(period_text if "period" in kind.name else str)
     return series
 
 
-def spool_stream(reader: pa.RecordBatchReader, path: Path) -> Source:
+def spool_stream(reader: pa.RecordBatchReader, path: Path, name: str = IN_MEMORY) -> Source:
     """A stream can be read once, and may be larger than memory."""
     # A file has one dictionary for each column, where a stream may have one for each batch.
     plain = pa.schema(
         column.with_type(workable(column.type.value_type)) if pa.types.is_dictionary(column.type) else column
         for column in reader.schema
     )
-    with pa.ipc.new_file(path, plain) as writer:
+    with spooling(path), pa.ipc.new_file(path, plain) as writer:
         for batch in reader:
             writer.write_batch(pa.record_batch([without_dictionary(column) for column in batch.columns], schema=plain))
-    source = FeatherSource(path, IN_MEMORY)
+    source = FeatherSource(path, name)
     source.files = []
     return source

@@ -12,15 +12,17 @@ from typing import Any
 import pyarrow as pa
 
 from reportgen.errors import InputError
+from reportgen.load.formats.delta import read_delta
 from reportgen.load.formats.feather import FeatherSource
 from reportgen.load.formats.numpy_files import read_npy, read_npz
 from reportgen.load.formats.objects import IN_MEMORY, ColumnsSource, spool_stream
-from reportgen.load.formats.parquet import ParquetSource
+from reportgen.load.formats.parquet import ParquetSource, holds
 from reportgen.load.formats.records import JsonLinesSource, read_json
 from reportgen.load.formats.stores import download
+from reportgen.load.formats.tables import DELTA, table_around
 from reportgen.load.formats.text import TextSource
 from reportgen.load.formats.workbook import read_workbook
-from reportgen.load.source import Source, TableSource
+from reportgen.load.source import Source, TableSource, spooling
 from reportgen.options import Options
 from reportgen.options.addresses import is_address, without_secrets
 
@@ -54,19 +56,28 @@ def open_source(data: Any, options: Options, cleanup: ExitStack) -> Source:
     try:
         if str(data) == "-" or path.is_fifo():
             spool = _scratch(cleanup) / (path.name if path.suffix else "input.csv")
-            with spool.open("wb") as copy:
+            with spooling(spool), spool.open("wb") as copy:
                 shutil.copyfileobj(
                     sys.stdin.buffer if str(data) == "-" else cleanup.enter_context(path.open("rb")), copy
                 )
             return _open_file(spool, "standard input" if str(data) == "-" else path.name, options)
         name = Path(os.path.normpath(path.absolute())).name
-        return ParquetSource(path, name) if path.is_dir() else _open_file(path, name, options)
+        return _open_folder(path, name, cleanup) if path.is_dir() else _open_file(path, name, options)
     except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
         raise InputError(f"Cannot read {without_secrets(str(data))}: {error.strerror}.") from None
 
 
 def _scratch(cleanup: ExitStack) -> Path:
     return Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="reportgen-")))
+
+
+def _open_folder(path: Path, name: str, cleanup: ExitStack) -> Source:
+    table = table_around(path.resolve().as_posix(), holds)
+    if table is None:
+        return ParquetSource(path, name)
+    if table.keeper is not DELTA:
+        raise table.refusal(name)
+    return read_delta(table, name, _scratch(cleanup))
 
 
 def _open_file(path: Path, name: str, options: Options) -> Source:

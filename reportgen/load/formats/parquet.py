@@ -3,16 +3,17 @@
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from reportgen.errors import InputError, listing, quote
+from reportgen.load.formats.tables import KEEPERS, KeptTable, partition_values
 from reportgen.load.source import Chunk, Source, chunk_rows, refusing_damage, shifted
 
-HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
-TABLE_LOGS = {"_delta_log", ".hoodie"}
+
+def holds(folder: str, pattern: str) -> bool:
+    return any(Path(folder).glob(pattern))
 
 
 def parquet_parts(folder: Path) -> list[Path]:
@@ -26,11 +27,8 @@ def parquet_parts(folder: Path) -> list[Path]:
 
     parts, seen = [], set()
     for place, inner, names in os.walk(folder, onerror=fail, followlinks=True):
-        if logs := TABLE_LOGS.intersection(inner):
-            raise InputError(
-                f"{folder.absolute().name} is a table with a history ({logs.pop()}), whose files may hold deleted "
-                "rows. Read it with its own library, and pass the frame or write it as plain Parquet."
-            )
+        if keeper := next((keeper for keeper in KEEPERS if holds(place, keeper.mark)), None):
+            raise KeptTable(keeper, place).refusal(folder.absolute().name, "holds")
         seen.add(Path(place).resolve())
         inner[:] = [step for step in inner if is_data(step) and Path(place, step).resolve() not in seen]
         parts += [Path(place, name) for name in names if is_data(name)]
@@ -95,8 +93,7 @@ class ParquetSource(Source):
         return self.name if part == self._root else f"{self.name}/{part.relative_to(self._root).as_posix()}"
 
     def _partition(self, part: Path) -> dict[str, str | None]:
-        steps = [step.split("=", 1) for step in part.relative_to(self._root).parts[:-1] if "=" in step]
-        return {unquote(key): None if value == HIVE_NULL else unquote(value) for key, value in steps}
+        return partition_values(part.relative_to(self._root).parts[:-1])
 
 
 def _kind(kind: pa.DataType) -> str:

@@ -1,11 +1,12 @@
 """Excel workbooks."""
 
-import re
 import zipfile
 import zlib
-from io import BytesIO
+from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 import pyarrow as pa
 
@@ -13,23 +14,43 @@ from reportgen.errors import InputError, listing, quote
 from reportgen.load.cells.values import spelling
 from reportgen.load.formats.header import HEADER_SEARCH_ROWS, column_names, find_header, keeps_blank_rows, known_names
 from reportgen.load.formats.objects import array_from
-from reportgen.load.source import Source, TableSource
+from reportgen.load.formats.sheet_cells import NEVER_CALCULATED, with_blanks_spelt_out
+from reportgen.load.source import Chunk, Source, TableSource
 from reportgen.options import Options
 
 LARGEST_WORKBOOK = 100_000_000
 MOST_CELLS = 50_000_000
-_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^>/]*>')
-_ERROR_CELL = re.compile(rb'(<c [^>]*?)t="e"')
+_DAY_ZERO = date(1899, 12, 30)
+_NEARBY_DAYS = 366
+
+
+class _Sheet(TableSource):
+    def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
+        """A formula with no result matters only in a column that is used."""
+        for name in columns:
+            if self.table[name].type == pa.string() and (row := self.table[name].index(NEVER_CALCULATED).as_py()) >= 0:
+                raise InputError(
+                    f"{self._place(row)}, column {quote(name)}: found a formula that was never calculated. Open the "
+                    "workbook in a spreadsheet program, recalculate and save it; or write values in place of formulas."
+                )
+        return super().chunks(columns)
 
 
 def read_workbook(path: Path, name: str, options: Options) -> Source:
     skipped = options.skip_rows or 0
-    sheets = {title: rows[skipped:] for title, rows in _read_sheets(path, name, options.sheet).items()}
+    sheets, hidden = _read_sheets(path, name, options.sheet)
+    sheets = {title: rows[skipped:] for title, rows in sheets.items()}
     heads = {title: [list(map(spelling, row)) for row in rows[:HEADER_SEARCH_ROWS]] for title, rows in sheets.items()}
     headers = {title: at for title, head in heads.items() if (at := find_header(head, options)) is not None}
     if not headers:
         raise InputError(f"{name} is empty: it has no header and no rows.")
-    titles = [title for title, at in headers.items() if known_names(heads[title][at], options)] or list(headers)
+    known = [title for title, at in headers.items() if known_names(heads[title][at], options)]
+    titles = [title for title in known or headers if title not in hidden]
+    if not titles:
+        raise InputError(
+            f"In {name}, only a hidden sheet looks like predictions: {listing(known or headers)}. "
+            f"Pick the sheet with --sheet, from {listing(sheets)}."
+        )
     if len(titles) > 1:
         raise InputError(f"{name} has several sheets that could be meant: {listing(titles)}. Pick one with --sheet.")
 
@@ -38,9 +59,9 @@ def read_workbook(path: Path, name: str, options: Options) -> Source:
     names = column_names(heads[title][first - 1])
     keeps_blank = keeps_blank_rows(len(names), options)
     filled = {line: row for line, row in numbered if keeps_blank or any(str(cell).strip() for cell in row)}
-    columns = [array_from([None if row[at] == "" else row[at] for row in filled.values()]) for at in range(len(names))]
+    columns = [_column([row[at] for row in filled.values()]) for at in range(len(names))]
     lines = list(filled)
-    source = TableSource(
+    source = _Sheet(
         name, pa.table(columns, names=names), [path], lambda row: f"{name}, sheet {quote(title)}, row {lines[row]}"
     )
     source.notes = {} if options.sheet else {"sheet": title}
@@ -50,44 +71,53 @@ def read_workbook(path: Path, name: str, options: Options) -> Source:
     return source
 
 
-def _read_sheets(path: Path, name: str, only: str | None) -> dict[str, list[list[Any]]]:
-    from python_calamine import CalamineError, CalamineWorkbook
+def _column(cells: list[Any]) -> pa.Array:
+    """A date that has lost its format is a count of days. Far from the other dates, it stays a number to be refused."""
+    if days := [cell.toordinal() - _DAY_ZERO.toordinal() for cell in cells if isinstance(cell, date)]:
+        first, last = max(min(days) - _NEARBY_DAYS, 367), min(max(days) + _NEARBY_DAYS, 100_000)
+        cells = [
+            _DAY_ZERO + timedelta(int(cell)) if type(cell) in (int, float) and first <= cell <= last else cell
+            for cell in cells
+        ]
+    return array_from([None if cell == "" else cell for cell in cells])
+
+
+def _read_sheets(path: Path, name: str, only: str | None) -> tuple[dict[str, list[list[Any]]], set[str]]:
+    """The rows of each sheet, and which sheets are hidden and were not asked for."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
-        with CalamineWorkbook.from_filelike(_with_errors_as_text(path, name)) as book:
+        with zipfile.ZipFile(path) as packed:
+            if sum(member.file_size for member in packed.infolist()) > LARGEST_WORKBOOK:
+                raise InputError(f"{name} is over the limit of 100 MB for a workbook once unpacked. Save it as CSV.")
+            content = with_blanks_spelt_out(packed)
+        with CalamineWorkbook.from_filelike(content) as book:
             if only is not None and only not in book.sheet_names:
                 raise InputError(f"{name} has no sheet {quote(only)}. For --sheet it has {listing(book.sheet_names)}.")
             titles = book.sheet_names if only is None else [only]
-            return {title: book.get_sheet_by_name(title).to_python(skip_empty_area=False) for title in titles}
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError) as error:
+            hidden = {sheet.name for sheet in book.sheets_metadata if sheet.visible != SheetVisibleEnum.Visible}
+            return {title: _rows(book.get_sheet_by_name(title), name) for title in titles}, hidden - {only}
+    except BaseException as error:
+        # A panic in the reader's Rust is no Exception, and its class cannot be imported.
+        damage = CalamineError, zipfile.BadZipFile, zlib.error, EOFError, ParseError, OverflowError
+        if not isinstance(error, damage) and type(error).__name__ != "PanicException":
+            raise
+        if "Cell limit exceeded" in str(error):
+            raise _too_far(name) from None
         raise InputError(
             f"{name} is cut short, damaged or not a workbook ({error}). Save it again, or give it its format's ending."
         ) from None
 
 
-def _with_errors_as_text(path: Path, name: str) -> BytesIO:
-    """The reader gives a cell such as #DIV/0! as blank, which would pass for a missing value."""
-    copy = BytesIO()
-    with zipfile.ZipFile(path) as original, zipfile.ZipFile(copy, "w") as changed:
-        if sum(member.file_size for member in original.infolist()) > LARGEST_WORKBOOK:
-            raise InputError(f"{name} is over the limit of 100 MB for a workbook once unpacked. Save it as CSV.")
-        for member in original.namelist():
-            content = original.read(member)
-            _refuse_far_cells(content, name)
-            changed.writestr(member, _ERROR_CELL.sub(rb'\1t="str"', content))
-    copy.seek(0)
-    return copy
+def _rows(sheet: Any, name: str) -> list[list[Any]]:
+    last_row, last_column = sheet.end or (0, 0)
+    if (last_row + 1) * (last_column + 1) > MOST_CELLS:
+        raise _too_far(name)
+    return list(sheet.to_python(skip_empty_area=False))
 
 
-def _refuse_far_cells(sheet: bytes, name: str) -> None:
-    """The reader sets memory aside for every cell up to the farthest one, and aborts the process if it cannot."""
-    letters, rows = {b"A"}, 0
-    for cell in _FILLED_CELL.finditer(sheet):
-        letters.add(cell[1])
-        rows = max(rows, int(cell[2]))
-    last = max(letters, key=lambda column: (len(column), column))
-    if rows * sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last))) > MOST_CELLS:
-        raise InputError(
-            f"{name} has values as far out as column {last.decode()} and row {rows:,}, over the limit of "
-            f"{MOST_CELLS:,} cells in a sheet. Clear the cells outside the table, or save it as CSV."
-        )
+def _too_far(name: str) -> InputError:
+    return InputError(
+        f"{name} has values so far out that a sheet is over the limit of {MOST_CELLS:,} cells. "
+        "Clear the cells outside the table, or save it as CSV."
+    )

@@ -189,8 +189,8 @@ class TestFolders:
         assert says(refusal(write_parts(tmp_path, {"a.parquet": ARROW, "b.parquet": second})), "b.parquet", *parts)
 
     def test_a_delta_table_keeps_deleted_rows_in_its_files(self, tmp_path):
-        (write_parts(tmp_path, {"old.parquet": ARROW, "new.parquet": ARROW}) / "_delta_log").mkdir()
-        assert says(refusal(tmp_path), "_delta_log", "deleted rows")
+        (write_parts(tmp_path, {"old.parquet": ARROW, "new.parquet": ARROW}) / ".hoodie").mkdir()
+        assert says(refusal(tmp_path), "Hudi", "deleted rows")
 
     def test_text_parts(self, file, tmp_path):
         file(CSV, "part-0.csv")

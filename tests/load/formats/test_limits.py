@@ -58,6 +58,6 @@ def test_workbook(tmp_path, monkeypatch):
     book = openpyxl.Workbook()
     book.active["A1"], book.active["XFD1048576"] = "y_true", "stray"
     book.save(tmp_path / "p.xlsx")
-    assert says(refusal(tmp_path / "p.xlsx"), "column XFD", "row 1,048,576", "Clear the cells")
+    assert says(refusal(tmp_path / "p.xlsx"), "50,000,000 cells", "Clear the cells")
     monkeypatch.setattr(workbook, "LARGEST_WORKBOOK", 1000)
     assert says(refusal(tmp_path / "p.xlsx"), "100 MB", "CSV")

@@ -9,11 +9,12 @@ import boto3
 import pandas as pd
 import pytest
 from moto.server import ThreadedMotoServer
+from pyarrow import fs
 
 from reportgen import evaluate
 from reportgen.options.addresses import without_secrets
 from tests.commands import built, command, refused
-from tests.load.support import CSV, TABLE
+from tests.load.support import CSV, TABLE, delta_table
 
 pytestmark = pytest.mark.xdist_group("stores")
 LOGIN = "dummykey:dummy%2Fsecret"
@@ -120,3 +121,14 @@ def test_an_error_names_the_address_without_its_secret(s3, tmp_path):
 @pytest.mark.parametrize("login", ["", "key:secret@", "key:se/c?r@et@", "token@"])
 def test_every_form_of_secret_is_taken_out(login):
     assert without_secrets(f"s3://{login}jobs/day=1/p.csv?token=secret") == "s3://jobs/day=1/p.csv"
+
+
+def test_a_table_in_a_store_is_known_from_one_of_its_partitions(s3, tmp_path):
+    folder, live = delta_table(tmp_path / "delta")
+    store, bucket = fs.FileSystem.from_uri(s3(""))
+    fs.copy_files(str(folder), f"{bucket}/delta", destination_filesystem=store)
+    for key, rows in (("delta", live), ("delta/day=2", live[live.day == 2])):
+        assert evaluate(s3(key)).metrics == pytest.approx(evaluate(rows).metrics)
+    for key in ("ice/metadata/v1.metadata.json", "ice/data/0.parquet"):
+        store.open_output_stream(f"{bucket}/{key}").close()
+    assert "s3://jobs/ice/data is part of an Iceberg table" in refused(f"build {s3('ice/data')}", tmp_path)

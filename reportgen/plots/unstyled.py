@@ -1,0 +1,53 @@
+"""Artists that take nothing from the caller's rcParams. rc_context would change those for every thread."""
+
+import io
+import re
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from reportgen.arrays import Array
+
+PATCH: dict[str, Any] = {"edgecolor": "none", "antialiased": True}
+_LINE: dict[str, Any] = {
+    "linewidth": 1.5,
+    "linestyle": "-",
+    "marker": "none",
+    "markersize": 6,
+    "markeredgewidth": 1,
+    "markeredgecolor": "auto",
+    "markerfacecolor": "auto",
+    "fillstyle": "full",
+    "solid_capstyle": "projecting",
+    "solid_joinstyle": "round",
+    "dash_capstyle": "butt",
+    "dash_joinstyle": "round",
+    "antialiased": True,
+}
+_RANDOM_ID = re.compile(rb'(?<=["#])[mp][0-9a-f]{10}\b')
+
+
+def line(x: Array, y: Array, style: dict[str, Any]) -> Line2D:
+    look = _LINE | style
+    if isinstance(look["linestyle"], tuple) and not mpl.rcParams["lines.scale_dashes"]:
+        look["linestyle"] = 0, [length * look["linewidth"] for length in look["linestyle"][1]]
+    if look["markeredgecolor"] == "auto":
+        look["markeredgecolor"] = look["color"]
+    return Line2D(x, y, **look)
+
+
+def to_svg(figure: Figure) -> bytes:
+    """The same bytes on every run."""
+    figure.set_layout_engine("none")
+    for artist in figure.artists:
+        artist.set(path_effects=[], sketch_params=None, snap=False)
+        path = artist.get_path()  # type: ignore[attr-defined]
+        path.simplify_threshold = 1 / 9
+        path.should_simplify = path.codes is None and len(path) >= 128
+    image, ids = io.BytesIO(), dict[bytes, bytes]()
+    FigureCanvasSVG(figure).print_svg(image, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    svg = re.sub(rb'(<svg [^>]*?) id="[^"]*"', rb"\1", image.getvalue(), count=1)
+    return _RANDOM_ID.sub(lambda found: ids.setdefault(found[0], b"i%d" % len(ids)), svg)
