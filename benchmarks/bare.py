@@ -24,5 +24,12 @@ def read_csv(path: Path) -> None:
     pyarrow.csv.read_csv(path)
 
 
+def read_continental(path: Path) -> None:
+    import pyarrow.csv
+
+    parsing, converting = pyarrow.csv.ParseOptions(delimiter=";"), pyarrow.csv.ConvertOptions(decimal_point=",")
+    pyarrow.csv.read_csv(path, parse_options=parsing, convert_options=converting)
+
+
 if __name__ == "__main__":
-    {"stream": stream, "read_csv": read_csv}[sys.argv[1]](Path(sys.argv[2]))
+    {"stream": stream, "read_csv": read_csv, "read_continental": read_continental}[sys.argv[1]](Path(sys.argv[2]))

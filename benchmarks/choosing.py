@@ -47,7 +47,8 @@ def _sliced(random: np.random.Generator, loss: float) -> Result:
     shop = random.integers(SLICES, size=len(truth))
     found = np.flatnonzero((shop == 0) & (truth == 1) & (new == 1))
     new[random.choice(found, round(loss * truth[shop == 0].sum()), replace=False)] = 0
-    return run({"y_true": truth, "y_pred": new, "old": old, "shop": shop}, resolve_options({"compare": "old"}))
+    names = np.char.add("s", shop.astype(str))  # So many numbers would be put in bands.
+    return run({"y_true": truth, "y_pred": new, "old": old, "shop": names}, resolve_options({"compare": "old"}))
 
 
 def a_regression(random: np.random.Generator) -> bool:
@@ -55,7 +56,7 @@ def a_regression(random: np.random.Generator) -> bool:
 
 
 def the_planted_regression(random: np.random.Generator) -> bool:
-    return [one.subject.name for one in _sliced(random, 0.15).regressions[:1]] == ["shop=0"]
+    return [one.subject.name for one in _sliced(random, 0.15).regressions[:1]] == ["shop=s0"]
 
 
 def a_gap(random: np.random.Generator, false_alarms: float = 0) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 from scipy.special import expit, softmax
@@ -48,6 +49,54 @@ def binary(rows: int) -> Path:
 
 def text(rows: int) -> Path:
     return _once(f"binary_{rows}.csv", lambda path: pyarrow.csv.write_csv(_binary(rows), path))
+
+
+def continental(rows: int) -> Path:
+    """Every value in quotes, with decimal commas and semicolons."""
+
+    def write(path: Path) -> None:
+        truth, score = (column.cast(pa.string()) for column in _binary(rows).columns)
+        table = pa.table({"y_true": truth, "y_score": pc.replace_substring(score, ".", ",")})
+        pyarrow.csv.write_csv(table, path, pyarrow.csv.WriteOptions(delimiter=";"))
+
+    return _once(f"continental_{rows}.csv", write)
+
+
+def _named(numbers: Any) -> pa.Array:
+    return pc.binary_join_element_wise("case-", pc.utf8_lpad(pa.array(numbers).cast(pa.string()), 9, "0"), "")
+
+
+def with_ids(rows: int, as_text: bool = True) -> Path:
+    def write(path: Path) -> None:
+        ids = np.random.default_rng(1).permutation(rows)
+        pq.write_table(_binary(rows).append_column("case_id", _named(ids) if as_text else pa.array(ids)), path)
+
+    return _once(f"ids_{rows}{'' if as_text else '_numbers'}.parquet", write)
+
+
+def clustered(rows: int, clusters: int) -> Path:
+    def write(path: Path) -> None:
+        people = _named(np.random.default_rng(1).integers(clusters, size=rows))
+        pq.write_table(_binary(rows).append_column("patient_id", people), path)
+
+    return _once(f"clustered_{rows}x{clusters}.parquet", write)
+
+
+def to_join(rows: int, name: str) -> Path:
+    """The same cases as "new", "older", "scores" or "truth". The second and the last are in another order."""
+    size, parts = min(rows, PART_ROWS), max(rows // PART_ROWS, 1)
+    columns = {"new": ["y_true", "y_score"], "older": ["y_true", "older"], "scores": ["y_score"], "truth": ["y_true"]}
+    is_shuffled = name in ("older", "truth")
+    for part in range(parts):
+
+        def write(path: Path, seed: int = parts - 1 - part if is_shuffled else part) -> None:
+            table = _binary(size, seed, rival=True).select(columns[name])
+            table = table.rename_columns([column.replace("older", "y_score") for column in columns[name]])
+            table = table.append_column("case_id", _named(np.arange(size) * parts + seed))
+            pq.write_table(table.take(np.random.default_rng(2).permutation(size)) if is_shuffled else table, path)
+
+        _once(f"join_{rows}/{name}/part-{part:03}.parquet", write)
+    return FOLDER / f"join_{rows}/{name}"
 
 
 def review(rows: int) -> Path:

@@ -31,10 +31,19 @@ class Case:
     most_memory: float | None = None
     """Both as a ratio to the yardstick. Without one, memory is in MB."""
     rounds: int = 5
+    """With none, the time is that of the run whose memory is watched."""
 
 
 def build(path: Path, *options: str, ending: str = "html") -> Command:
     return ["-m", "reportgen", "build", path, "--quiet", "-o", f"report.{ending}", *options]
+
+
+def evaluate(path: Path) -> Command:
+    return ["-c", "import sys, reportgen; reportgen.evaluate(sys.argv[1]).save('report.html')", path]
+
+
+def joined(first: str, option: str, second: str) -> Command:
+    return build(inputs.to_join(10**8, first), option, str(inputs.to_join(10**8, second)), "--id=case_id")
 
 
 def script(rows: int) -> Command:
@@ -46,9 +55,12 @@ def bare(job: str, path: Path) -> Command:
 
 
 CASES = {
-    "html": Case("812,456 rows, HTML", lambda: build(inputs.binary(ROWS)), lambda: script(ROWS), 0.65, 1.0),
-    "pdf": Case("812,456 rows, PDF", lambda: build(inputs.binary(ROWS), ending="pdf"), lambda: script(ROWS), 1.2, 1.0),
-    "large": Case("10 million rows, HTML", lambda: build(inputs.binary(10**7)), lambda: script(10**7), 0.14, 0.5, 3),
+    "html": Case("812,456 rows, HTML", lambda: build(inputs.binary(ROWS)), lambda: script(ROWS), 0.35, 1.0),
+    "api": Case(
+        "The same, through `evaluate()`", lambda: evaluate(inputs.binary(ROWS)), lambda: script(ROWS), 0.35, 1.0
+    ),
+    "pdf": Case("812,456 rows, PDF", lambda: build(inputs.binary(ROWS), ending="pdf"), lambda: script(ROWS), 0.65, 1.0),
+    "large": Case("10 million rows, HTML", lambda: build(inputs.binary(10**7)), lambda: script(10**7), 0.08, 0.5, 3),
     "review": Case(
         "Two models and 50 slices, against the plain build",
         lambda: build(inputs.review(ROWS), "--compare", "older", "--slice", "region"),
@@ -88,10 +100,50 @@ CASES = {
         lambda: bare("read_csv", inputs.text(10**7)),
         4.0,
     ),
+    "continental": Case(
+        "The same, quoted and with decimal commas",
+        lambda: ["-m", "reportgen", "inspect", inputs.continental(10**7)],
+        lambda: bare("read_continental", inputs.continental(10**7)),
+        3.0,
+    ),
+    "ids": Case(
+        "`--id` on 20 million rows of text, against the same without",
+        lambda: build(inputs.with_ids(2 * 10**7), "--id=case_id"),
+        lambda: build(inputs.with_ids(2 * 10**7), "--ignore=case_id"),
+        2.5,
+        1.5,
+        3,
+    ),
+    "id-numbers": Case(
+        "The same, with whole numbers for ids",
+        lambda: build(inputs.with_ids(2 * 10**7, as_text=False), "--id=case_id"),
+        lambda: build(inputs.with_ids(2 * 10**7, as_text=False), "--ignore=case_id"),
+        2.5,
+        1.5,
+        3,
+    ),
+    "clusters": Case(
+        "`--cluster` with 500,000 values in 2 million rows, against the same without",
+        lambda: build(inputs.clustered(2 * 10**6, 500_000), "--cluster=patient_id"),
+        lambda: build(inputs.clustered(2 * 10**6, 500_000), "--ignore=patient_id"),
+        2.5,
+    ),
+    "truth-file": Case(
+        "100 million rows joined to a `--truth-file`",
+        lambda: joined("scores", "--truth-file", "truth"),
+        most_memory=2000,
+        rounds=0,
+    ),
+    "compare-file": Case(
+        "100 million rows joined to a `--compare-file`",
+        lambda: joined("new", "--compare-file", "older"),
+        most_memory=2000,
+        rounds=0,
+    ),
     "csv-report": Case("10 million CSV rows, HTML", lambda: build(inputs.text(10**7)), rounds=3),
     "ten-classes": Case("1 million rows of 10 classes, HTML", lambda: build(inputs.multiclass(10**6, 10)), rounds=3),
     "many-classes": Case(
-        "50,000 rows of 1,000 classes, HTML", lambda: build(inputs.multiclass(50_000, 1000)), rounds=3
+        "50,000 rows of 1,000 classes, HTML", lambda: build(inputs.multiclass(50_000, 1000)), most_memory=1000, rounds=3
     ),
     "stream": Case(
         "100 million rows, against a bare pass",
@@ -101,13 +153,13 @@ CASES = {
         rounds=3,
     ),
     "stream-slices": Case(
-        "100 million rows, 10 slices", lambda: build(inputs.folder(10**8), "--slice", "region"), rounds=1
+        "100 million rows, 10 slices", lambda: build(inputs.folder(10**8), "--slice", "region"), rounds=0
     ),
     "billion": Case(
         "1 billion rows, 10 slices",
         lambda: build(inputs.folder(10**9), "--slice", "region", "-o", str(inputs.FOLDER / "billion.json")),
         most_memory=1500,
-        rounds=1,
+        rounds=0,
     ),
 }
 
@@ -121,23 +173,23 @@ def _resident(process: int) -> int:
     return 0
 
 
-def run(command: Command, watch_memory: bool) -> float:
-    """Seconds, or peak MB. Watching takes time, so the two come from separate runs."""
+def run(command: Command, watch_memory: bool) -> tuple[float, float]:
+    """Seconds and peak MB. Watching takes time, so the two come from separate runs."""
     with tempfile.TemporaryDirectory() as scratch:
         start, peak = time.perf_counter(), 0
         process = subprocess.Popen([sys.executable, *command], cwd=scratch, stdout=subprocess.DEVNULL)
         while watch_memory and process.poll() is None:
             peak = max(peak, _resident(process.pid))
-            time.sleep(0.005)
+            time.sleep(0.005 if time.perf_counter() - start < 20 else 0.1)
         if process.wait():
             sys.exit(f"Failed: {command}")
-        return peak / 1e6 if watch_memory else time.perf_counter() - start
+        return time.perf_counter() - start, peak / 1e6
 
 
 def measure(case: Case) -> bool:
     commands = [make() for make in (case.ours, case.yardstick) if make]
-    memory = [run(command, True) for command in commands]
-    rounds = [[run(command, False) for command in commands] for _ in range(case.rounds)]
+    watched, memory = zip(*(run(command, True) for command in commands), strict=True)
+    rounds = [[run(command, False)[0] for command in commands] for _ in range(case.rounds)] or [list(watched)]
     seconds = [statistics.median(times) for times in zip(*rounds, strict=True)]
     cells, met = [case.about], True
     for figures, unit, most in ((seconds, "{:.2f} s", case.most_time), (memory, "{:,.0f} MB", case.most_memory)):

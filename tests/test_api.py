@@ -196,7 +196,7 @@ def test_every_option_is_a_typed_keyword():
 def test_mypy_checks_a_caller_s_keywords(tmp_path):
     from mypy import api
 
-    calls = ['slice=["a"], cost_fn=5, goal="balance"', 'threshold="high"', "treshold=0.5"]
+    calls = ['slice=["a"], cost_fn=5, goal="balance"', 'confidence="high"', "treshold=0.5"]
     script = "import reportgen\n" + "".join(f"reportgen.evaluate('p.csv', {call}).to_dict()\n" for call in calls)
     with chdir(ROOT):
         report, _, _ = api.run(["--config-file=", "--follow-imports=silent", "-c", script])

@@ -22,7 +22,7 @@ def test_breast_cancer_misses_eight_malignant_samples():
 def test_the_review_finds_the_planted_fault_and_no_other():
     result = result_of(SAMPLES / "purchases_synthetic.parquet", config=SAMPLES / "purchases.toml")
     warnings = {finding["code"] for finding in result["findings"] if finding["severity"] == "warning"}
-    assert warnings == {"weak_slice", "threshold_costly"}
+    assert warnings == {"weak_slice", "slice_got_worse", "threshold_costly"}
     assert "country=BR, device=android" in [one["name"] for one in result["models"][0]["slices"] if one["flagged"]]
 
 

@@ -26,9 +26,11 @@ LOG_TEMPERATURES = np.linspace(-2, 3, 16)
 def _stretches(side: Side, outcome: int, random: np.random.Generator) -> Array:
     """Lines of the outcome, the mean logit, and the weight in each fold."""
     logits = special.logit(np.clip(side.scores.astype(np.float64), EPSILON, 1 - EPSILON))
-    places = np.append(run_starts(np.floor(logits / STRETCH)), len(logits))
-    mass, squares = np.diff(side.mass_before(places)), np.diff(side.squares_before(places))
-    means = np.add.reduceat(logits if side.mass is None else logits * side.mass, places[:-1]) / mass
+    starts = run_starts(np.floor(logits / STRETCH))
+    # Summed afresh, since a running total loses a light row beside heavy ones.
+    mass = np.diff(starts, append=len(logits)) * 1.0 if side.mass is None else np.add.reduceat(side.mass, starts)
+    squares = mass if side.squares is None else np.add.reduceat(side.squares, starts)
+    means = np.add.reduceat(logits if side.mass is None else logits * side.mass, starts) / mass
     rows = np.maximum(np.round(mass**2 / squares + 1e-6), 1).astype(np.int64)
     return np.vstack(
         [np.full(len(mass), outcome), means, random.multinomial(rows, [1 / FOLDS] * FOLDS).T / rows * mass]

@@ -82,7 +82,9 @@ def test_the_version_1_configuration_still_gives_every_field_and_figure(review):
 
 def test_every_version_1_option_is_still_taken():
     switched_on = re.sub(r"(?m)^# (?=\w+ = )", "", (FIXTURES / "v1_reportgen.toml").read_text())
-    assert len(checked(tomllib.loads(switched_on))) == 44
+    options = tomllib.loads(switched_on)
+    assert len(options) == 44
+    assert len(checked(options).keys() - {"own_thresholds"}) == 44
 
 
 def test_version_1_reports_open_whole(review):

@@ -121,7 +121,8 @@ def test_a_frame_of_ml_vectors_in_many_partitions_agrees_and_no_row_is_collected
 
         monkeypatch.setattr(type(frame), name, spy)
     on_spark = result_of(frame, ignore="email")
-    assert fetched == {("part", "piece", "content")}
+    # The first values of the truth alone are looked at, for lists of labels.
+    assert fetched == {("part", "piece", "content"), ("c0",)}
     assert_same(on_spark, result_of({"label": truth, "probability": scores}))
 
 

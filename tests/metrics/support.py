@@ -52,3 +52,7 @@ def scored(*lines):
 
 def codes_of(result):
     return {finding.code for finding in result.findings}
+
+
+OF_A_USE = {"coverage", "accuracy_overall", "coverage_at_accuracy", "flag_rate", "value_caught"}
+"""Metrics that need unanswered rows, protected groups or a column of costs. tests/analyses holds their oracles."""

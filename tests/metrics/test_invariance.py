@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from reportgen.metrics.catalogue import catalogue
-from tests.metrics.support import awkward, evaluated, numbers, rows_of
+from tests.metrics.support import OF_A_USE, awkward, evaluated, numbers, rows_of
 
 PURPOSE = {"cost_fn": 4, "min_recall": 0.4, "min_precision": 0.5, "top_share": 0.6}
 both_tasks = pytest.mark.parametrize("classes", [2, 6])
@@ -17,7 +17,7 @@ def figures(data, **options):
     model = evaluated(data, **(PURPOSE if binary else {}), **options).model
     assert {key for key, one in model.metrics.items() if one.value is not None} == {
         one.key for one in catalogue("binary" if binary else "multiclass")
-    }
+    } - OF_A_USE - (set() if binary else {"expected_cost"})
     found = numbers(model.metrics, ("value", "low", "high", "baseline", "noise"))
     for label, one in enumerate(model.per_class):
         found |= {f"{label}.{key}": value for key, value in numbers(one.metrics).items()}

@@ -9,7 +9,7 @@ from sklearn import metrics as sk
 from sklearn.linear_model import LogisticRegression
 
 from reportgen.metrics.catalogue import catalogue
-from tests.metrics.support import awkward, evaluated, rows_of
+from tests.metrics.support import OF_A_USE, awkward, evaluated, rows_of
 
 BETAS = (1, 0.5, 2, 3)
 BY_PURPOSE = {"precision_at_recall", "recall_at_precision", "precision_at_top"}
@@ -103,7 +103,7 @@ def test_binary_whole_slices_and_periods(seed, weight):
     data = weighted_or_not(awkward(2, seed), weight)
     options = {"threshold": 0.4, "beta": 3, "cost_fp": 2, "cost_fn": 7, "slice": "group", "time": "day"}
     model = evaluated(data, weight=weight, **options).model
-    assert set(model.metrics) == {one.key for one in catalogue("binary", BETAS)} - BY_PURPOSE
+    assert set(model.metrics) == {one.key for one in catalogue("binary", BETAS)} - BY_PURPOSE - OF_A_USE
     for part, chosen in parts_of(model, data):
         rows = rows_of(data, chosen)
         assert_agree(part.metrics, binary_oracle(rows["y_true"], rows["y_score"], rows["w"]))
@@ -130,7 +130,7 @@ def test_multiclass_whole_and_each_class(classes, seed, weight):
     if not weight:  # scikit-learn's own takes no weights.
         assert ovo == pytest.approx(sk.roc_auc_score(truth, score, multi_class="ovo"), abs=1e-12)
     if classes > 5:
-        assert set(model.metrics) == {one.key for one in catalogue("multiclass", BETAS)}
+        assert set(model.metrics) == {one.key for one in catalogue("multiclass", BETAS)} - OF_A_USE - {"expected_cost"}
     for label, one in enumerate(model.per_class):
         assert_agree(one.metrics, of_one_class(truth == label, score.argmax(axis=1) == label, score[:, label], w))
         assert one.support == pytest.approx(w[truth == label].sum())

@@ -42,7 +42,11 @@ def test_no_sentence_is_broken_or_promises_too_much(case, tmp_path):
         ("one class", ["Every row is “0”"], ["is predicted but never true", "ROC curve"]),
         ("rare class", ["It misses all of “c”", "none of the 20 rows"], ["ROC"]),
         ("iris", ["27 of the 30 rows", "mistake “versicolor” for “virginica”", "The 3 errors are ringed"], []),
-        ("review", ["weak for country = BR and device = android", "for “older_model”", "1 / (1 + 10) = 0.0909"], []),
+        (
+            "review",
+            ["weak for country = BR and device = android", "0.257 to this one’s 0.184, each", "1 / (1 + 10) = 0.0909"],
+            [],
+        ),
         ("200 classes", ["The lowest recall comes first", "Mostly mistaken for"], ["Truth ↓"]),
         ("1000 slices", ["shop=shop 0", "shop=shop 999"], ["not shown"]),
         ("long names", ["номер 0", "номер 6"], []),

@@ -46,7 +46,7 @@ def measure_sides(
     run: Pass, plan: Plan, details: Sequence[Detail], sides: Collection[Side], purpose: Purpose
 ) -> dict[Side, Measurement]:
     """A side with no rows is left out."""
-    counted = run(partial(_count, details, sides), _columns(sides)).parts
+    counted = run(partial(_count, details, tuple(sides)), _columns(sides)).parts
     return {
         side: measure_tally(tally.finish(), purpose, Wanted(plan.models[side.model].threshold, False, True))
         for side, tally in counted.items()
