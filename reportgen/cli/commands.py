@@ -199,6 +199,7 @@ def main() -> None:
     try:
         app(prog_name="reportgen")
     finally:
+        gc.freeze()  # Or Python would search every object for cycles as it exits.
         for stream in filter(None, (sys.stdout, sys.stderr)):
             try:
                 stream.flush()

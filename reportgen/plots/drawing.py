@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
+from matplotlib.artist import Artist
 from matplotlib.font_manager import FontProperties
 from matplotlib.patches import PathPatch, Polygon
 from matplotlib.path import Path
@@ -48,29 +48,29 @@ _FONT = FontProperties(fname=TEMPLATES / "fonts/Inter-Regular.otf")
 
 
 def draw(chart: Chart) -> bytes:
-    """The artists go straight onto the figure. An Axes and its ticks are slow to draw, and slow in the PDF."""
+    """The artists go straight onto the page. An Axes and its ticks are slow to draw, and slow in the PDF."""
     chart = straightened(chart)
-    figure = Figure(chart.size, dpi=72, frameon=False)
+    page = Bbox([[0, 0], 72 * np.array(chart.size)])
     left, bottom, right, top = MARGINS
     x_ticks = chart.x_ticks or _ticks(
         chart.x, chart.x_format, 10 if chart.size[0] > 5 else 5 if chart.size[0] > 3 else 4
     )
     y_ticks = _ticks(chart.y, chart.y_format, 5 if chart.size[1] > 1.5 else 3)
     left = max(left, 4.2 * max(len(text) for _, text in y_ticks) + 4)
-    frame = Bbox([[left, bottom], [72 * chart.size[0] - right, 72 * chart.size[1] - top]])
+    frame = Bbox([[left, bottom], [page.width - right, page.height - top]])
     to_page = BboxTransform(Bbox(np.column_stack([chart.x, chart.y])), frame)
-    _draw_axes(figure, frame, to_page, x_ticks, y_ticks)
+    artists = _axes(page, frame, to_page, x_ticks, y_ticks)
     for mark in chart.marks:
         artist = _artist(mark)
-        artist.set(transform=to_page, zorder=3)
+        artist.set_transform(to_page)
         if mark.kind != "dots" and not (mark.style.endswith("_rule") and chart.x[0] <= mark.x[0] <= chart.x[1]):
             artist.set_clip_box(TransformedBbox(frame.padded(1), Affine2D()))
-        figure.add_artist(artist)
+        artists.append(artist)
     # The page finds a value's place by this: the frame's left, top, width and height, in percent of the image.
-    shares = 100 * np.array([frame.x0, top, frame.width, frame.height]) / np.tile(figure.bbox.size, 2)
+    shares = 100 * np.array([frame.x0, top, frame.width, frame.height]) / np.tile(page.size, 2)
     root = b'<svg data-frame="%.2f,%.2f,%.2f,%.2f"' % tuple(shares)
     # matplotlib writes millionths of a point, and a line for each vertex. That is half of the file.
-    return _NEEDLESS.sub(b"", to_svg(figure)).replace(b"<svg", root, 1)
+    return _NEEDLESS.sub(b"", to_svg(artists, page)).replace(b"<svg", root, 1)
 
 
 def _ticks(span: tuple[float, float], style: str, most: int) -> tuple[tuple[float, str], ...]:
@@ -89,7 +89,7 @@ def _ticks(span: tuple[float, float], style: str, most: int) -> tuple[tuple[floa
     return tuple((value, text(value)) for value in values.tolist() if span[0] - slack <= value <= span[1] + slack)
 
 
-def _draw_axes(figure: Figure, frame: Bbox, to_page: Any, x_ticks: Any, y_ticks: Any) -> None:
+def _axes(page: Bbox, frame: Bbox, to_page: Any, x_ticks: Any, y_ticks: Any) -> list[Artist]:
     grid, labels = [], []
     for axis, ticks in enumerate((x_ticks, y_ticks)):
         for value, text in ticks:
@@ -98,18 +98,18 @@ def _draw_axes(figure: Figure, frame: Bbox, to_page: Any, x_ticks: Any, y_ticks:
             width = np.asarray(glyphs.vertices)[:, 0].max()
             if axis == 0:
                 grid.append(Path([(at, frame.y0), (at, frame.y1)]))
-                corner = min(max(at - width / 2, 0), figure.bbox.width - width - 1), frame.y0 - 10
+                corner = min(max(at - width / 2, 0), page.width - width - 1), frame.y0 - 10
             else:
                 grid.append(Path([(frame.x0, at), (frame.x1, at)]))
                 corner = frame.x0 - 4 - width, at - 2.4
             labels.append(glyphs.transformed(Affine2D().translate(*corner)))
     border = Path([(frame.x0, frame.y1), (frame.x0, frame.y0), (frame.x1, frame.y0)])
-    for path, look in (
+    parts: tuple[tuple[Path, dict[str, Any]], ...] = (
         (Path.make_compound_path(*grid), {"fill": False, "edgecolor": "#e8ebef", "linewidth": 0.6}),
         (border, {"fill": False, "edgecolor": "#aab2bd", "linewidth": 0.7}),
         (Path.make_compound_path(*labels), {"facecolor": "#566170", "linewidth": 0}),
-    ):
-        figure.add_artist(PathPatch(path, transform=Affine2D(), **PATCH | look))
+    )
+    return [PathPatch(path, transform=Affine2D(), **PATCH | look) for path, look in parts]
 
 
 def _artist(mark: Mark) -> Any:

@@ -2,12 +2,14 @@
 
 import io
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib as mpl
-from matplotlib.backends.backend_svg import FigureCanvasSVG
-from matplotlib.figure import Figure
+from matplotlib.artist import Artist
+from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.lines import Line2D
+from matplotlib.transforms import Bbox
 
 from reportgen.arrays import Array
 
@@ -39,15 +41,16 @@ def line(x: Array, y: Array, style: dict[str, Any]) -> Line2D:
     return Line2D(x, y, **look)
 
 
-def to_svg(figure: Figure) -> bytes:
-    """The same bytes on every run."""
-    figure.set_layout_engine("none")
-    for artist in figure.artists:
+def to_svg(artists: Sequence[Artist], page: Bbox) -> bytes:
+    """The same bytes on every run. Importing a Figure would take longer than drawing all the charts."""
+    image, ids = io.StringIO(), dict[bytes, bytes]()
+    renderer = RendererSVG(*page.size, image, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    for artist in artists:
         artist.set(path_effects=[], sketch_params=None, snap=False)
         path = artist.get_path()  # type: ignore[attr-defined]
         path.simplify_threshold = 1 / 9
         path.should_simplify = path.codes is None and len(path) >= 128
-    image, ids = io.BytesIO(), dict[bytes, bytes]()
-    FigureCanvasSVG(figure).print_svg(image, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    svg = re.sub(rb'(<svg [^>]*?) id="[^"]*"', rb"\1", image.getvalue(), count=1)
+        artist.draw(renderer)
+    renderer.finalize()
+    svg = re.sub(rb'(<svg [^>]*?) id="[^"]*"', rb"\1", image.getvalue().encode(), count=1)
     return _RANDOM_ID.sub(lambda found: ids.setdefault(found[0], b"i%d" % len(ids)), svg)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-TOLERATED_GAP = 0.3
+TOLERATED_GAP = 0.25
 """Of a page's text area. A smaller gap is not worth a second layout."""
 MOST_MOVES = 2
 COST_OF_A_STEP = 0.002

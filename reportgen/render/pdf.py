@@ -96,7 +96,8 @@ def to_pdf(page: Callable[[int, bool], str], rooms: range, attached: bytes, crea
 
 def _without_trailing_spaces(html: str) -> str:
     """Where a run of text fits its line but for a last space, WeasyPrint breaks the line after the first word."""
-    space_before = r"(?<=[^ \n>])[ \n]+(?=<(?:{})[ >])".format
+    # The pattern starts with the space, so that the search skips quickly over fonts and images.
+    space_before = r"[ \n](?<=[^ \n>][ \n])[ \n]*(?=<(?:{})[ >])".format
     html = re.sub(space_before(r"br|/p|/td|/th|/li|/div|/h\d|/figcaption"), "", html)
     # An element of its own, which no stylesheet names, keeps the space out of the run.
     return re.sub(space_before("a|b|bdi|code|em|small|span|strong"), r"<lone-space>\g<0></lone-space>", html)
