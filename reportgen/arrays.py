@@ -45,3 +45,12 @@ def pick(values: Array | None, rows: Array | slice) -> Array | None:
     if values is None:
         return None
     return values[rows] if values.ndim == 1 else values[:, rows]
+
+
+def places_above(ordered: Array, values: Array) -> Array:
+    """The first place that holds more than each value. In a long array, values in order are found far sooner."""
+    if min(len(ordered), len(values)) < 1 << 15:
+        return np.searchsorted(ordered, values, side="right")
+    order, places = np.argsort(values), np.empty(len(values), np.intp)
+    places[order] = np.searchsorted(ordered, values[order], side="right")
+    return places

@@ -209,7 +209,7 @@ def _open(source: Any, options: Options, cleanup: ExitStack, progress: Progress 
             from reportgen.engines.spark import open_spark
 
             return open_spark(data, cleanup, source)
-        return LocalEngine(open_source(data, options, cleanup), progress)
+        return LocalEngine(open_source(data, options, cleanup), cleanup, progress)
 
     engines = [open_engine(data) for data in (source if isinstance(source, Files) else [source])]
     others = [open_engine(path) for path in options.compare_file]

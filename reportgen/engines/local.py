@@ -4,14 +4,17 @@ import os
 from collections import deque
 from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
+from copy import copy
+from functools import partial
 from typing import Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from reportgen.arrays import Array
+from reportgen.engines.matching import in_order_of
+from reportgen.engines.repeats import find_repeats
 from reportgen.engines.reshaping import AsMeant, Derived, Filtered, Narrowed, Widened, pivoted
 from reportgen.errors import InputError, quote
 from reportgen.load.cells.values import column_of, identifiers
@@ -25,9 +28,9 @@ WORKERS = min(os.cpu_count() or 1, 4)
 
 
 class LocalEngine:
-    def __init__(self, source: Source, progress: Progress | None = None) -> None:
+    def __init__(self, source: Source, cleanup: ExitStack, progress: Progress | None = None) -> None:
         self._source: Source = AsMeant(source)
-        self._progress = progress
+        self._cleanup, self._progress = cleanup, progress
         self.name, self.columns, self.notes = source.name, source.columns, source.notes
         self._kept: list[Chunk] = []
         self._rows = source.rows
@@ -43,18 +46,9 @@ class LocalEngine:
         raise no_rows(self.name)
 
     def fold(self, count: Callable[[pa.Table], Partial], columns: Sequence[str], title: str) -> Partial:
-        total, done = None, 0
-        for rows, part in self._map(count, columns):
-            if total is None:
-                total = part
-            else:
-                total.merge(part)
-            done += rows
-            if self._progress:
-                self._progress(title, done, self._rows)
-        if total is None:
-            raise no_rows(self.name)
-        self._rows = done
+        total = next(parts := self._converted(count, columns, title))
+        for part in parts:
+            total.merge(part)
         return total
 
     def _map(self, count: Callable[[pa.Table], Value], columns: Sequence[str]) -> Iterator[tuple[int, Value]]:
@@ -90,9 +84,18 @@ class LocalEngine:
                 yield chunk
         self._kept = kept
 
-    def _collect(self, convert: Callable[[pa.Table], pa.Table], columns: Sequence[str]) -> pa.Table:
-        tables = [table for _, table in self._map(convert, columns)]
-        return pa.concat_tables(tables, promote_options="permissive")
+    def _converted(
+        self, convert: Callable[[pa.Table], Value], columns: Sequence[str], title: str = "Matching"
+    ) -> Iterator[Value]:
+        done = 0
+        for rows, value in self._map(convert, columns):
+            done += rows
+            if self._progress:
+                self._progress(title, done, self._rows)
+            yield value
+        if not done:
+            raise no_rows(self.name)
+        self._rows = done
 
     def drop(self, columns: Collection[str]) -> None:
         self._read_from(Narrowed(self._source, columns))
@@ -102,49 +105,63 @@ class LocalEngine:
         self._rows = None
 
     def join(self, other: Self, renamed: dict[str, str], keys: tuple[str, str] | None) -> int:
-        theirs = other._collect(lambda table: table.select(list(renamed)), list(renamed))
-        theirs = theirs.rename_columns(list(renamed.values()))
         if keys is None:
-            if unordered := next((one for one in (self, other) if not one._original.ordered), None):
-                raise InputError(
-                    f"{unordered.name} keeps no order of rows. Name the column to match them on with --id."
-                )
-            if self._rows is None:
-                self._rows = sum(rows for rows, _ in self._map(len, self.columns[:1]))
-            if len(theirs) != self._rows:
-                raise InputError(
-                    f"{self.name} has {self._rows:,} rows and {other.name} has {len(theirs):,}, so they cannot be "
-                    "matched by order. Name the column that identifies a row with --id."
-                )
-            matches = pa.array(np.arange(len(theirs)))
-        else:
-            matches = pc.index_in(self._unique_ids(keys[0]), other._unique_ids(keys[1]), skip_nulls=True)
-            if matches.null_count == len(matches):
-                raise InputError(f"{self.name} and {other.name} share no value of {quote(keys[0])}. Check --id.")
-        self._read_from(Widened(self._source, theirs.take(matches)))
-        return len(theirs) - (len(matches) - matches.null_count)
+            self._refuse_other_length(other)
+            self._read_from(Widened(self._source, copy(other)._chunks, renamed))
+            return 0
+        self._refuse_repeats(keys[0])
+        other._refuse_repeats(keys[1])
+        mine, theirs = partial(self._keyed, keys[0], []), partial(other._keyed, keys[1], list(renamed))
+        beside, matched = in_order_of(mine, theirs, self._cleanup)
+        if not matched:
+            raise InputError(f"{self.name} and {other.name} share no value of {quote(keys[0])}. Check --id.")
+        self._read_from(Widened(self._source, beside.chunks, dict(zip(beside.columns, renamed.values(), strict=True))))
+        return other._count_rows() - matched
+
+    def _count_rows(self) -> int:
+        if self._rows is None:
+            return sum(self._converted(len, self.columns[:1]))
+        return self._rows
+
+    def _refuse_other_length(self, other: Self) -> None:
+        if unordered := next((one for one in (self, other) if not one._original.ordered), None):
+            raise InputError(f"{unordered.name} keeps no order of rows. Name the column to match them on with --id.")
+        if (rows := self._count_rows()) != other._count_rows():
+            raise InputError(
+                f"{self.name} has {rows:,} rows and {other.name} has {other._count_rows():,}, so they cannot be "
+                "matched by order. Name the column that identifies a row with --id."
+            )
+
+    def _keyed(self, key: str, columns: Sequence[str]) -> Iterator[pa.Table]:
+        def convert(table: pa.Table) -> pa.Table:
+            parts = [identifiers(column_of(table, key)), *(table[name] for name in columns)]
+            return pa.table(parts, names=[f"c{at}" for at in range(len(parts))])
+
+        return self._converted(convert, [key, *columns])
 
     def derive(self, name: str, columns: Sequence[str], values_of: Callable[[pa.Table], pa.Array]) -> None:
         self._read_from(Derived(self._source, name, columns, values_of))
 
     def pivot(self, key: str, by: str, values: str, names: Mapping[str, str]) -> None:
-        wide = pivoted(self._collect(lambda table: table.select(self.columns), self.columns), key, by, values, names)
+        tables = self._converted(lambda table: table.select(self.columns), self.columns)
+        wide = pivoted(pa.concat_tables(tables, promote_options="permissive"), key, by, values, names)
         self._read_from(TableSource(self.name, wide, place=lambda row: f"{self.name}, id {quote(wide[key][row])}"))
         self._rows = len(wide)
 
     def _read_from(self, source: Source) -> None:
         self._source, self._kept, self.columns = source, [], source.columns
 
-    def _unique_ids(self, column: str) -> pa.ChunkedArray:
-        ids = self._collect(lambda table: pa.table({"id": identifiers(column_of(table, column))}), [column])["id"]
-        counted = pc.value_counts(ids.drop_null())
-        if len(repeated := counted.filter(pc.greater(counted.field("counts"), 1))):
-            raise repeated_key(self.name, column, repeated.field("values")[0].as_py(), len(repeated))
-        return ids
+    def _refuse_repeats(self, column: str) -> None:
+        def ids_of(table: pa.Table) -> pa.Table:
+            ids = identifiers(column_of(table, column)).drop_null()
+            return pa.table({"id": ids, "train": np.zeros(len(ids), np.int8)})
+
+        found, example = self._repeats(ids_of, [column])
+        if found.repeated:
+            raise repeated_key(self.name, column, example, found.repeated)
 
     def check_ids(self, ids_of: Callable[[pa.Table], pa.Table], columns: Sequence[str]) -> IdCheck:
-        marked = self._collect(ids_of, columns)
-        encoded = marked["id"].cast(pa.large_string()).combine_chunks().dictionary_encode()
-        codes, train = encoded.indices.to_numpy(), marked["train"].to_numpy() == 1
-        evaluated, trained = (np.bincount(codes[rows], minlength=len(encoded.dictionary)) for rows in (~train, train))
-        return IdCheck(int((evaluated > 1).sum()), int(((evaluated > 0) & (trained > 0)).sum()))
+        return self._repeats(ids_of, columns)[0]
+
+    def _repeats(self, ids_of: Callable[[pa.Table], pa.Table], columns: Sequence[str]) -> tuple[IdCheck, str]:
+        return find_repeats(lambda then: self._converted(lambda table: then(ids_of(table)), columns))

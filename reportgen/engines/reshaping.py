@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.arrays import Array
+from reportgen.errors import InputError
 from reportgen.load.cells.extensions import as_meant
 from reportgen.load.cells.values import column_of, identifiers
-from reportgen.load.source import BadValue, Chunk, Source
+from reportgen.load.source import BadValue, Chunk, Source, shifted
 
 
 class AsMeant(Source):
@@ -53,22 +54,34 @@ def _place_among(locate: Callable[[int], str], places: Array, row: int) -> str:
 
 
 class Widened(Source):
-    """A source with more columns laid beside it, row for row."""
+    """A source with more columns laid beside it, row for row. `renamed` gives their names here."""
 
-    def __init__(self, source: Source, extra: pa.Table) -> None:
-        self._source, self._extra = source, extra
-        self.name, self.columns, self.kept_bytes = source.name, source.columns + extra.column_names, source.kept_bytes
+    def __init__(
+        self, source: Source, extra: Callable[[Sequence[str]], Iterator[Chunk]], renamed: Mapping[str, str]
+    ) -> None:
+        self._source, self._extra, self._renamed = source, extra, renamed
+        self.name, self.columns, self.kept_bytes = source.name, [*source.columns, *renamed.values()], source.kept_bytes
 
     def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
-        start = 0
+        wanted = {old: new for old, new in self._renamed.items() if new in columns}
         # Some column must be read, to tell the rows and their lines.
-        own = [name for name in columns if name not in self._extra.column_names] or self._source.columns[:1]
+        own = [name for name in columns if name not in wanted.values()] or self._source.columns[:1]
+        if not wanted:
+            yield from self._source.chunks(own)
+            return
+        extra = (chunk.table.select(list(wanted)) for chunk in self._extra(list(wanted)))
+        waiting = pa.table({})
         for chunk in self._source.chunks(own):
-            table = chunk.table
-            for name in self._extra.column_names:
-                table = table.append_column(name, self._extra[name].slice(start, len(table)))
-            start += len(table)
-            yield Chunk(table, chunk.locate)
+            start = 0
+            while start < len(chunk.table):
+                if not len(waiting) and (waiting := next(extra, None)) is None:
+                    raise InputError(f"{self.name} or the file beside it changed while it was read. Run again.")
+                table = chunk.table.slice(start, len(waiting))
+                for old, new in wanted.items():
+                    table = table.append_column(new, waiting[old].slice(0, len(table)))
+                yield Chunk(table, shifted(chunk.locate, start))
+                start, waiting = start + len(table), waiting.slice(len(table))
+        next(extra, None)  # Only a pass that runs to its end is kept for the next.
 
 
 class Derived(Source):

@@ -94,6 +94,11 @@ class Repeats:
             return len(self.hashes)
         return min((MOST_HASHES - 1) * 2.0**64 / float(self.hashes[-1]), self.present)
 
+    def within(self, other: Self) -> bool:
+        """Whether the other has all of these values, as far as the hashes that both would have kept can tell."""
+        kept = self.hashes if len(other.hashes) < MOST_HASHES else self.hashes[self.hashes <= other.hashes[-1]]
+        return bool(np.isin(kept, other.hashes).all()) and (len(kept) > 0 or not self.present)
+
     @property
     def repeated_share(self) -> float:
         """Of the distinct values, those that occur more than once."""

@@ -15,7 +15,7 @@ import pyarrow as pa
 from reportgen.errors import InputError, ReportgenError, quote
 
 CHUNK_VALUES = 1 << 22
-FEWEST_CHUNK_ROWS = 1 << 13
+FEWEST_CHUNK_ROWS = 1 << 12
 REPEATED_HEADER = "The header is repeated, as when files are joined. Remove that line."
 
 

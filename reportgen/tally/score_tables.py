@@ -11,6 +11,7 @@ from reportgen.arrays import Array, dot, in_precision_of, run_starts, running_to
 
 Part = tuple[Array, Array | None, Array | None]
 """Scores or cells, their mass (None for 1 each), and their squared weights (None when equal to the mass)."""
+SMALL_PART, POOLED_AT_ONCE = 1 << 18, 1 << 22
 
 
 @dataclass(frozen=True)
@@ -122,6 +123,23 @@ class ScoreTable:
         return pairs / (2 * self.positives.total * self.negatives.total)
 
 
+def pooled(tables: Sequence[ScoreTable]) -> ScoreTable:
+    """As one table, for its areas. Many negatives are not copied, but counted by their place among the positives."""
+    positives, sides = Side.union(table.positives for table in tables), [table.negatives for table in tables]
+    step = max(POOLED_AT_ONCE // max(max(len(side.scores) for side in sides), 1), 1)
+    if step >= len(sides):
+        return ScoreTable(positives, Side.union(sides), tables[0].grid)
+    own = positives.scores[run_starts(positives.scores)]
+    edges = np.append(own.dtype.type(-np.inf), np.column_stack([own, np.nextafter(own, np.inf)]))
+    edges = edges[run_starts(edges)]
+    unions = (Side.union(sides[start : start + step]) for start in range(0, len(sides), step))
+    piles = (Pile(side.scores, side.mass, side.squares, edges) for side in unions)
+    negatives = next(piles)
+    for pile in piles:
+        negatives.merge(pile)
+    return ScoreTable(positives, negatives.finish(), tables[0].grid)
+
+
 def make_grid(sample: Array, cells: int, cuts: Sequence[float], by_class: Sequence[Array] = ()) -> Array:
     """Edges that give each cell about the same share of rows, wherever the scores crowd.
 
@@ -157,6 +175,11 @@ class Pile:
             dense = self._settle(self._grid)
             if other._dense is not None:
                 dense += other._dense
+        elif len(self._parts[0][0]) < min(SMALL_PART, 4 * sum(len(part[0]) for part in self._parts[1:])):
+            # Thousands of small arrays, once freed, leave holes that the system does not get back.
+            scores, *weights = zip(*self._parts, strict=True)
+            mass, squares = (None if each[0] is None else np.concatenate(each) for each in weights)
+            self._parts = [(np.concatenate(scores), mass, squares)]
 
     def _settle(self, grid: Array) -> Array:
         if self._dense is None:

@@ -58,8 +58,8 @@ class _Batches:
 def read(data, **given):
     options = Options(**checked(given))
     with ExitStack() as cleanup:
-        engine = LocalEngine(open_source(data, options, cleanup))
-        key = options.truth_file and LocalEngine(open_source(options.truth_file, options, cleanup))
+        engine = LocalEngine(open_source(data, options, cleanup), cleanup)
+        key = options.truth_file and LocalEngine(open_source(options.truth_file, options, cleanup), cleanup)
         settled = settle(engine, [], options, key)
         plan = settled.plan
         batches = engine.fold(lambda table: _Batches([plan.decode(table)]), plan.columns, "").batches

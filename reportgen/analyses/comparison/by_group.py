@@ -21,6 +21,7 @@ from reportgen.result.choice import GroupChange
 from reportgen.rows import FALSE, Batch, Marks, Rows
 from reportgen.tally.scopes import Scopes
 from reportgen.tally.subsets import Where, where_of
+from reportgen.tally.sums import cell_keys
 
 COMPARED_CELLS, MOST_DISCOVERED = 5_000_000, 150
 """Discovered slices are compared up to so many rows times columns, and so many values."""
@@ -131,10 +132,10 @@ def _count_classes(classes: int, rivals: Sequence[int], batch: Batch) -> _ClassC
 
 def _cells_of_classes(rows: Rows) -> tuple[Array, Array]:
     """Each class and cell that a row bears on, and that row. It bears on up to three, and is counted once in each."""
-    labels = np.array([rows.truth, *(answers.pred for answers in rows.models)], np.int64)
+    labels = np.array([rows.truth, *(answers.pred for answers in rows.models)], np.int16)
     is_new = np.array([np.ones(len(rows), bool), labels[1] != labels[0], (labels[2] != labels[:2]).all(axis=0)])
-    keys = np.array([own * 8 + (labels == own).T @ [4, 2, 1] for own in labels]).reshape(3, -1)
-    return keys[is_new], np.nonzero(is_new)[1]
+    own, at = labels[is_new], np.concatenate([np.flatnonzero(line) for line in is_new])
+    return own.astype(np.intp) * 8 + cell_keys(2, *(line[at] == own for line in labels)), at
 
 
 def _cells_of_labels(mine: Marks, theirs: Marks) -> tuple[Array, Array]:

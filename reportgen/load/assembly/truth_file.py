@@ -1,6 +1,7 @@
 """The truth in a file of its own, joined to the predictions on an id or by order."""
 
 import re
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -12,6 +13,7 @@ import pyarrow.compute as pc
 from reportgen.errors import InputError, listing, quote
 from reportgen.load.assembly.one_hot import join_marks, join_one_hot_columns, look_one_hot
 from reportgen.load.cells.values import NUMBER, column_of, identifiers
+from reportgen.load.columns.groups import cluster_ask
 from reportgen.load.columns.probes import refuse_repeated_header
 from reportgen.load.columns.roles import find_column
 from reportgen.load.conventions import find_candidates, is_named_as_id, plain_name
@@ -108,10 +110,9 @@ def join_key(engine: Engine, key: Key, options: Options) -> tuple[str, TruthFile
     wanted = set(map(plain_name, _other_roles(options))) - set(map(plain_name, engine.columns))
     renamed = {name: name for name in key.engine.columns if plain_name(name) in wanted} | {key.column: truth}
     if options.id is None:
-        pairs = _possible_ids(engine, key)
+        for pair in _possible_ids(engine, key):
+            _refuse_other_order(copy(engine), key.engine, *pair)
         engine.join(key.engine, renamed, None)
-        for pair in pairs:
-            _refuse_other_order(engine, key.engine, *pair)
         return truth, TruthFile(key.engine.name, 0, 0)
     keys = find_column(engine, options.id, "--id"), find_column(key.engine, options.id, "--id")
     without_prediction = engine.join(key.engine, renamed, keys)
@@ -122,20 +123,26 @@ def join_key(engine: Engine, key: Key, options: Options) -> tuple[str, TruthFile
 @dataclass
 class _Rows:
     count: int
-    ids: list[pa.Array]
+    first_difference: tuple[int, str, str] | None = None
 
     def merge(self, other: Self) -> None:
+        if other.first_difference and not self.first_difference:
+            row, mine, theirs = other.first_difference
+            self.first_difference = self.count + row, mine, theirs
         self.count += other.count
-        self.ids += other.ids
 
 
 def _count_rows(table: pa.Table) -> _Rows:
-    return _Rows(len(table), [])
+    return _Rows(len(table))
 
 
-def _keep_ids(name: str, table: pa.Table) -> _Rows:
-    column = column_of(table, name)
-    return _Rows(len(table), [] if pa.types.is_nested(column.type) else [identifiers(column).fill_null("")])
+def _compare_ids(names: tuple[str, str], table: pa.Table) -> _Rows:
+    columns = [column_of(table, name) for name in names]
+    if any(pa.types.is_nested(column.type) for column in columns):
+        return _Rows(len(table))
+    mine, theirs = (identifiers(column).fill_null("") for column in columns)
+    row = pc.index(pc.equal(mine, theirs), False).as_py()
+    return _Rows(len(table), None if row < 0 else (row, mine[row].as_py(), theirs[row].as_py()))
 
 
 def _rows(engine: Engine, column: str) -> int:
@@ -155,23 +162,22 @@ def _possible_ids(engine: Engine, key: Key) -> list[tuple[str, str]]:
 
 def _refuse_other_order(engine: Engine, key: Engine, name: str, other: str) -> None:
     """A column in both files that tells rows apart must agree row by row, or their order pairs the wrong ones."""
-    mine, theirs = (
-        pa.chunked_array(one.fold(partial(_keep_ids, column), [column], "Matching").ids, pa.string())
-        for one, column in ((engine, name), (key, other))
-    )
-    if len(mine) != len(theirs) or mine.equals(theirs):
+    beside = f"{other} ({key.name})"
+    engine.join(key, {other: beside}, None)
+    rows = engine.fold(partial(_compare_ids, (name, beside)), [name, beside], "Matching")
+    if rows.first_difference is None:
         return
-    distinct, alike = theirs.unique(), plain_name(name) == plain_name(other)
-    same_values = 2 * len(distinct) > len(theirs) and pc.all(pc.is_in(mine, distinct)).as_py()
+    mine, theirs = (Survey(engine, ())[cluster_ask(column)].repeats for column in (name, beside))
+    assert mine and theirs
+    alike, same_values = plain_name(name) == plain_name(other), 2 * theirs.distinct > rows.count and mine.within(theirs)
     if alike:
-        are_ids = is_named_as_id(name) or is_named_as_id(other) or (same_values and len(distinct) > 2)
+        are_ids = is_named_as_id(name) or is_named_as_id(other) or (same_values and theirs.distinct > 2)
     else:  # Under another name, only the very same values show that both are the ids.
-        are_ids = same_values and len(mine.unique()) == len(distinct) > 2
+        are_ids = same_values and theirs.within(mine) and theirs.distinct > 2
     if are_ids:
-        row = pc.index(pc.equal(mine, theirs), False).as_py()
+        row, first, second = rows.first_difference
         raise InputError(
             f"{engine.name} and {key.name} cannot be matched by order: in row {row + 1:,}, {quote(name)} is "
-            f"{quote(mine[row].as_py())} in one and {'' if alike else quote(other) + ' is '}"
-            f"{quote(theirs[row].as_py())} in the other. "
+            f"{quote(first)} in one and {'' if alike else quote(other) + ' is '}{quote(second)} in the other. "
             + ("Match them with --id." if alike else "Give both columns one name, and match them with --id.")
         )

@@ -9,7 +9,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.arrays import Array
-from reportgen.load.cells.values import MISSING_WORDS, NUMBER, column_of, is_text, python_values, refuse_first
+from reportgen.load.cells.values import (
+    MISSING_WORDS,
+    NUMBER,
+    column_of,
+    is_text,
+    may_hold,
+    python_values,
+    refuse_first,
+    text_bytes,
+)
 from reportgen.load.cells.wrappers import unwrap_column
 
 _MAYBE_GROUPED = "^[+-]?[1-9]\\d{0,2}[,. '\xa0\u202f]\\d{3}"
@@ -19,6 +28,7 @@ _GROUPED = (
     ("^[+-]?[1-9]\\d{0,2}([ '\xa0\u202f]\\d{3})+([.,]\\d+)?$", "[ '\xa0\u202f]"),
 )
 """Numbers whose thousands separator can be nothing else, each with that separator."""
+_DECIMAL_COMMA = r"^[+-]?(0,\d+|\d+,(\d\d?|\d{4,}))$"
 LOGARITHM_OF_0 = -1e4
 _NOT_A_NUMBER = "Expected a finite number. Correct it, or name it with --missing if it marks a missing value."
 _TWO_READINGS = "Its separator could mark thousands or decimals. Write the number without a thousands separator."
@@ -79,11 +89,11 @@ def _parse_text(column: pa.Array, missing: Sequence[str]) -> Array:
     if len(text) and not pc.min(pc.binary_length(text)).as_py():
         text = _without(text, [""])
     with suppress(pa.ArrowInvalid):
-        return _as_floats(text)
+        return _as_floats(text if any("," in word for word in missing) else _with_points(text))
     words = pc.ascii_lower(pa.array(["", *MISSING_WORDS, *missing])).to_pylist()
     text = _without(pc.ascii_lower(pc.utf8_trim_whitespace(unwrap_column(text))), words)
     with suppress(pa.ArrowInvalid):
-        return _as_floats(text)
+        return _as_floats(_with_points(text))
     if pc.any(pc.match_substring_regex(text, _MAYBE_GROUPED)).as_py():
         text = _ungrouped(text)
     for old, new in ((",", "."), ("%", "e-2")):
@@ -92,6 +102,18 @@ def _parse_text(column: pa.Array, missing: Sequence[str]) -> Array:
             return _as_floats(text)
     text = pc.replace_substring_regex(pc.replace_substring(text, "−", "-"), "[ \xa0\u202f]e-2$", "e-2")
     return _as_floats(pc.if_else(pc.match_substring_regex(text, NUMBER), text, "inf"))
+
+
+def _with_points(text: pa.Array) -> pa.Array:
+    """With points for commas, if there is no point and one of the first values shows that commas mark decimals."""
+    if not pc.any(pc.match_substring_regex(text.slice(0, 1000), _DECIMAL_COMMA)).as_py() or may_hold(text, "."):
+        return text
+    letters, ends = text_bytes(text)
+    pointed = (letters == ord(",")).view(np.uint8)
+    pointed *= ord(".") - ord(",")
+    pointed += letters
+    present = text.is_valid().buffers()[1] if text.null_count else None
+    return pa.Array.from_buffers(text.type, len(text), [present, pa.py_buffer(ends), pa.py_buffer(pointed)])
 
 
 def _without(text: pa.Array, words: list[str]) -> pa.Array:

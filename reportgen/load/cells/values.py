@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
@@ -37,6 +38,21 @@ def spelling(value: Any) -> str:
 
 def is_text(column: pa.Array) -> bool:
     return column.type in (pa.string(), pa.large_string())
+
+
+def text_bytes(text: pa.Array) -> tuple[Array, Array]:
+    """The bytes of all the values in a row, and where each starts and the last ends. Far quicker to search."""
+    _, offsets, content = text.buffers()
+    width = np.int32 if text.type == pa.string() else np.int64
+    ends = (
+        np.frombuffer(offsets, width, len(text) + 1, text.offset * width().nbytes) if len(text) else np.zeros(1, width)
+    )
+    return np.frombuffer(content or b"", np.uint8)[ends[0] : ends[-1]], ends - ends[0] if ends[0] else ends
+
+
+def may_hold(text: pa.Array, letter: str) -> bool:
+    """The bytes under a missing value count too."""
+    return bool((text_bytes(text)[0] == ord(letter)).any())
 
 
 def column_of(table: pa.Table, name: str) -> pa.Array:
@@ -113,13 +129,25 @@ def encode(column: pa.Array, code_of: Callable[[str], int]) -> Array:
 def identifiers(column: pa.Array) -> pa.Array:
     """Ids as text, so that 7, 7.0 and " 7" match. Missing ones are null."""
     if pa.types.is_floating(column.type):
-        return pa.array([text or None for text in spellings(column)], pa.string())
+        return _float_identifiers(column)
     if pa.types.is_binary(column.type) or pa.types.is_fixed_size_binary(column.type):
-        return pa.array([value and value.hex() for value in column.to_pylist()], pa.string())
+        return pa.array([value.hex() if value else None for value in column.to_pylist()], pa.string())
     text = column.cast(pa.string())
-    if is_text(column):
-        text = pc.replace_substring_regex(pc.utf8_trim_whitespace(text), r"^(\d+)\.0$", r"\1")
-    return pc.if_else(pc.equal(text, ""), None, text)
+    if not is_text(column):
+        return text
+    text = pc.utf8_trim_whitespace(text)
+    if pc.any(pc.ends_with(text, ".0")).as_py():
+        text = pc.replace_substring_regex(text, r"^(\d+)\.0$", r"\1")
+    return text if pc.min(pc.binary_length(text)).as_py() else pc.if_else(pc.equal(text, ""), None, text)
+
+
+def _float_identifiers(column: pa.Array) -> pa.Array:
+    """pandas stores whole ids as floats as soon as one is missing."""
+    if column.type == pa.float64():
+        with suppress(pa.ArrowInvalid):
+            return pc.if_else(pc.is_nan(column), None, column).cast(pa.int64()).cast(pa.string())
+    encoded = column.dictionary_encode()
+    return pa.array([text or None for text in spellings(encoded.dictionary)], pa.string()).take(encoded.indices)
 
 
 def refuse_first(bad: Array, column: pa.Array, name: str, problem: str) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Collection
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.load.cells.values import is_text, spelling
+from reportgen.load.cells.values import is_text, may_hold, spelling
 
 _CALLS = r"tensor|tf\.Tensor|array|Array|DeviceArray|(?:np|numpy)\.(?:u?int|float|bool|str|bytes)\w*"
 _VALUE = r"""(\[[^()]*\]|b?'[^']*'|b?"[^"]*"|[^(),]*)"""
@@ -23,16 +23,13 @@ RECORD = r"""^\s*\[?\{['"]label['"]: ?['"]([^{}]*)['"], ?['"]score['"]: ?([^,{}]
 ADDED = re.compile(r"LABEL_(?=\d+\b)|__label__(?=.)")
 """What Transformers and fastText put before a class."""
 
-_SHORTEST_RECORD = len("{'label':'a','score':0.5}")
 _LITERAL = r"""[-+.\deE]+|True|False|b?'[^']*'|b?"[^"]*\""""
 _ONE_VALUE = re.compile(rf"[\[(\s]*(?:{_LITERAL})[\]),\s]*")
 _NUMBER_LIST = re.compile(r"\[+\s*[-+.\deE]+(?:[,\s]+[-+.\deE]+)+\s*\]+")
 
 
 def holds_records(column: pa.Array) -> bool:
-    # Looking at the lengths first spares ordinary columns the pattern.
-    long_enough = is_text(column) and (pc.max(pc.binary_length(column)).as_py() or 0) >= _SHORTEST_RECORD
-    return long_enough and bool(pc.any(pc.match_substring_regex(column, RECORD)).as_py())
+    return is_text(column) and may_hold(column, "{") and bool(pc.any(pc.match_substring_regex(column, RECORD)).as_py())
 
 
 def labels_of_records(text: pa.Array) -> pa.Array:
@@ -43,7 +40,7 @@ def unwrap_column(text: pa.Array) -> pa.Array:
     """Numbers as text, without the printed wrappers, wherever in a cell they stand."""
     if holds_records(text):
         text = pc.replace_substring_regex(text, RECORD, r"\2")
-    if not pc.any(pc.match_substring(text, "(")).as_py():
+    if not may_hold(text, "("):
         return text
     for pattern in PRINTED:
         text = pc.replace_substring_regex(text, pattern, r"\1")

@@ -1,6 +1,7 @@
 """Parquet files, and folders of Parquet parts."""
 
 import os
+from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -10,6 +11,9 @@ import pyarrow.parquet as pq
 from reportgen.errors import InputError, listing, quote
 from reportgen.load.formats.tables import KEEPERS, KeptTable, partition_values
 from reportgen.load.source import Chunk, Source, chunk_rows, refusing_damage, shifted
+
+COLUMNS_AT_ONCE, SHORT_GROUP = 64, 1 << 18
+"""An open column holds megabytes of pages. Of many short ones, it takes less to read a few at a time to their end."""
 
 
 def holds(folder: str, pattern: str) -> bool:
@@ -77,23 +81,47 @@ class ParquetSource(Source):
         name, start = self._name_of(part), 0
         with (
             refusing_damage(name, "Parquet"),
-            pq.ParquetFile(part, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True) as file,
+            pq.ParquetFile(part, buffer_size=1 << 16, pre_buffer=False, page_checksum_verification=True) as file,
         ):
             in_file = set(file.schema_arrow.names)
             stored = [column for column in columns if column in in_file]
             constants = {key: value for key, value in self._partition(part).items() if key in set(columns) - in_file}
-            for batch in file.iter_batches(chunk_rows(_values_per_row(file, set(stored))), columns=stored):
-                table = pa.Table.from_batches([batch])
+            for table in _tables(file, stored):
+                rows = len(table)
                 for key, value in constants.items():
-                    table = table.append_column(key, pa.repeat(pa.scalar(value, pa.string()), len(batch)))
+                    table = table.append_column(key, pa.repeat(pa.scalar(value, pa.string()), rows))
                 yield Chunk(table, shifted(lambda row: f"{name}, row {row + 1}", start))
-                start += len(batch)
+                start += rows
 
     def _name_of(self, part: Path) -> str:
         return self.name if part == self._root else f"{self.name}/{part.relative_to(self._root).as_posix()}"
 
     def _partition(self, part: Path) -> dict[str, str | None]:
         return partition_values(part.relative_to(self._root).parts[:-1])
+
+
+def _tables(file: pq.ParquetFile, columns: list[str]) -> Iterator[pa.Table]:
+    size, groups = chunk_rows(_values_per_row(file, set(columns))), range(file.num_row_groups)
+    if len(columns) <= COLUMNS_AT_ONCE or any(file.metadata.row_group(at).num_rows > SHORT_GROUP for at in groups):
+        yield from (pa.Table.from_batches([batch]) for batch in file.iter_batches(size, columns=columns))
+        return
+    bands = [columns[start : start + COLUMNS_AT_ONCE] for start in range(0, len(columns), COLUMNS_AT_ONCE)]
+    for together in _runs(file, size):
+        read = [deque(file.iter_batches(size, together, band)) for band in bands]
+        while read[0]:
+            batches = [band.popleft() for band in read]
+            yield pa.table({name: batch[name] for batch in batches for name in batch.column_names})
+            pa.default_memory_pool().release_unused()  # What is counted from the chunks needs the room that they leave.
+
+
+def _runs(file: pq.ParquetFile, rows: int) -> Iterator[list[int]]:
+    """Row groups, with the small ones together."""
+    run, held = [], 0
+    for at in range(file.num_row_groups):
+        run.append(at)
+        if (held := held + file.metadata.row_group(at).num_rows) >= rows or at == file.num_row_groups - 1:
+            yield run
+            run, held = [], 0
 
 
 def _kind(kind: pa.DataType) -> str:

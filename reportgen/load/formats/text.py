@@ -11,6 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -82,18 +83,18 @@ class TextSource(Source):
         with open_text(self.files[0], self.name, self._encoding) as stream:
             line = 1 + sum(1 for _ in islice(stream, self._header_lines))
             while block := self._next_lines(stream, BLOCK_CHARACTERS, line):
-                clean = '"' not in block or _matches(block, self._well_quoted)
+                clean = b'"' not in block or _matches(block, self._well_quoted)
                 while not clean and _matches(block, self._ends_in_quotes):
-                    rest, closed = self._close_quote(stream, line + block.count("\n"))
-                    block += rest
+                    rest, closed = self._close_quote(stream, line + _line_ends(block))
+                    block += rest.encode()
                     if not closed:
                         break
                     clean = _matches(block, self._well_quoted)
                 table = self._parse_quickly(block, places) if clean else None
                 if table is None:
-                    table = self._parse_strictly(block, places, line)
+                    table = self._parse_strictly(block.decode(), places, line)
                 yield Chunk(table.rename_columns(list(columns)), self._locator(line))
-                line += block.count("\n")
+                line += _line_ends(block)
 
     def _lines(self, stream: TextIO, first: int) -> Iterator[str]:
         for number, line in enumerate(iter(lambda: stream.readline(LONGEST_LINE + 1), ""), first):
@@ -101,7 +102,7 @@ class TextSource(Source):
                 raise refuse_long_line(self.name, number)
             yield line
 
-    def _next_lines(self, stream: TextIO, size: int, first: int) -> str:
+    def _next_lines(self, stream: TextIO, size: int, first: int) -> bytes:
         block = stream.read(size) + stream.readline(LONGEST_LINE + 1)
         if block and not block.endswith("\n"):
             block += "\n"
@@ -110,7 +111,7 @@ class TextSource(Source):
             if (end := block.rfind("\n", start, start + LONGEST_LINE + 1)) < 0:
                 raise refuse_long_line(self.name, first + block.count("\n", 0, start))
             start = end + 1
-        return block
+        return block.encode()
 
     def _close_quote(self, stream: TextIO, first: int) -> tuple[str, bool]:
         """The lines that should finish a quoted value which the end of a block cut in two, and whether they do."""
@@ -123,8 +124,8 @@ class TextSource(Source):
                 break
         return rest.getvalue(), False
 
-    def _parse_quickly(self, block: str, places: list[int]) -> pa.Table | None:
-        data = pa.py_buffer(block.encode())
+    def _parse_quickly(self, block: bytes, places: list[int]) -> pa.Table | None:
+        data = pa.py_buffer(block)
         everything = [str(place) for place in range(self._width)]
         wanted, spare = [str(place) for place in places], everything[len(self.columns) :]
 
@@ -132,7 +133,7 @@ class TextSource(Source):
             return pyarrow.csv.read_csv(
                 data,
                 pyarrow.csv.ReadOptions(column_names=everything, block_size=4 * LONGEST_LINE),
-                pyarrow.csv.ParseOptions(delimiter=self._delimiter, newlines_in_values='"' in block),
+                pyarrow.csv.ParseOptions(delimiter=self._delimiter, newlines_in_values=b'"' in block),
                 pyarrow.csv.ConvertOptions(
                     include_columns=names, column_types=dict.fromkeys(names, pa.string()), check_utf8=False
                 ),
@@ -196,8 +197,14 @@ def _reader(lines: Iterator[str], delimiter: str, strict: bool) -> Any:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
-def _matches(block: str, pattern: str) -> bool:
-    return bool(pc.match_substring_regex(pa.array([block], pa.large_string()), pattern)[0].as_py())
+def _matches(block: bytes, pattern: str) -> bool:
+    ends = pa.py_buffer(np.array([0, len(block)], np.int64))
+    whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, pa.py_buffer(block)])
+    return bool(pc.match_substring_regex(whole, pattern)[0].as_py())
+
+
+def _line_ends(block: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
 
 
 def _blank(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -79,4 +79,4 @@ class Clusters:
             codes = encode(column, lambda text: known.get(text, none))
         if not self.discovered:
             refuse_first(codes == none, column, self.column, "With --cluster, every row needs a cluster.")
-        return codes
+        return codes.astype(np.intp)  # Once here, and not in each of the many sums by cluster.

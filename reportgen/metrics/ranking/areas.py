@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.arrays import Array, dot, run_starts, running_total
+from reportgen.arrays import Array, dot, places_above, run_starts, running_total
 from reportgen.tally.score_tables import ScoreTable
 
 
@@ -34,7 +34,7 @@ class Area:
         starts, ends, *influences = self.steps
         looked_up = {} if looked_up is None else looked_up
         if id(starts) not in looked_up:
-            above = np.searchsorted(starts, scores, side="right")
+            above = places_above(starts, scores)
             at = np.maximum(above - 1, 0)
             tied = (above > 0) & (scores < ends[at])
             looked_up[id(starts)] = np.where(positive, at, np.where(tied, at, above + len(starts)) + len(starts))

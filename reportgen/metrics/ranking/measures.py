@@ -14,7 +14,7 @@ from reportgen.metrics.ranking.areas import Area, Ranking
 from reportgen.metrics.uncertainty.intervals import Bounds, auc_bounds, effective_size
 from reportgen.metrics.uncertainty.tiers import combined_bounds, tiers_of
 from reportgen.rows import MISSED, Rows
-from reportgen.tally.score_tables import ScoreTable, Side
+from reportgen.tally.score_tables import ScoreTable, pooled
 from reportgen.tally.tally import Tally
 
 AUC_METHOD, AP_METHOD, AVERAGED_METHOD = "DeLong and Newcombe", "influence Wilson", "bounded-variance Wilson"
@@ -117,12 +117,7 @@ def multiclass_ranking(tally: Tally, keep_steps: bool) -> tuple[Measures, Measur
     support, squares = tally.truth.dense(len(labels))
     shares, occurs = support / support.sum(), support > 0
     sizes, size = ratio(support**2, squares), support.sum() ** 2 / squares.sum()
-    pooled = ScoreTable(
-        Side.union(table.positives for table in tables),
-        Side.union(table.negatives for table in tables),
-        tally.detail.grid,
-    )
-    micro_auc, micro_precision, _ = _areas(pooled, False)
+    micro_auc, micro_precision, _ = _areas(pooled(tables), False)
 
     averages = {}
     for key, areas, micro in (("roc_auc", aucs, micro_auc), ("average_precision", precisions, micro_precision)):
@@ -194,10 +189,9 @@ def multilabel_ranking(tally: Tally) -> tuple[Measures, Measures]:
     tables = [tally.tables[label] for label in labels]
     aucs, precisions, _ = zip(*(_areas(table, True) for table in tables), strict=True)
     per_label = _against_the_rest(tables, labels, aucs, precisions)
-    sides = Side.union(table.positives for table in tables), Side.union(table.negatives for table in tables)
-    pooled = ScoreTable(*sides, tally.detail.grid)
-    micro = dict(zip(("roc_auc", "average_precision"), _areas(pooled, True)[:2], strict=True))
-    of_all = _against_the_rest([pooled], [0], *([area] for area in micro.values()))
+    as_one = pooled(tables)
+    micro = dict(zip(("roc_auc", "average_precision"), _areas(as_one, True)[:2], strict=True))
+    of_all = _against_the_rest([as_one], [0], *([area] for area in micro.values()))
     support, squares = tally.truth.dense(len(labels))
     sizes = np.fmax(ratio(support**2, squares), 1)
 
