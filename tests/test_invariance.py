@@ -141,3 +141,26 @@ def test_one_row_of_a_new_class_moves_a_ranking_average_by_its_one_vote_at_most(
             < after[key]["high"]
             <= 0.75 * before[key]["high"] + 0.26
         )
+
+
+USES = {
+    "prevalence": {"prevalence": 0.05, "cost_fn": "size", "cost_fp": 1, "volume": 10_000},
+    "abstention": {"abstain_below": 0.8},
+    "floor": {"min_precision": 0.6},
+    "protected": {"protected": "shop"},
+}
+
+
+@pytest.mark.parametrize("use", USES)
+def test_a_stated_use_under_row_order_and_constant_weights(use):
+    def in_use(data, **more):
+        result = result_of(data, **OPTIONS, **USES[use], **more)
+        model = result["models"][0]
+        parts = [model["metrics"], model["recommended"], result.get("protected"), result["comparisons"][0]["metrics"]]
+        return [one["code"] for one in result["findings"]], flattened(parts)
+
+    data = faulty("scores", 0)
+    codes, figures = in_use(data)
+    expected = codes, pytest.approx(figures, rel=1e-6, abs=1e-9)
+    assert in_use(rows_of(data, np.random.default_rng(0).permutation(ROWS))) == expected
+    assert in_use(data | {"w": np.ones(ROWS)}, weight="w") == expected

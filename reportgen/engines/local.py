@@ -15,7 +15,7 @@ import pyarrow as pa
 from reportgen.arrays import Array
 from reportgen.engines.matching import in_order_of
 from reportgen.engines.repeats import find_repeats
-from reportgen.engines.reshaping import AsMeant, Derived, Filtered, Narrowed, Widened, pivoted
+from reportgen.engines.reshaping import AsMeant, Derived, Filtered, Narrowed, Widened, concatenated, pivoted
 from reportgen.errors import InputError, quote
 from reportgen.load.cells.values import column_of, identifiers
 from reportgen.load.engine import HEAD_ROWS, IdCheck, Partial, repeated_key
@@ -144,7 +144,7 @@ class LocalEngine:
 
     def pivot(self, key: str, by: str, values: str, names: Mapping[str, str]) -> None:
         tables = self._converted(lambda table: table.select(self.columns), self.columns)
-        wide = pivoted(pa.concat_tables(tables, promote_options="permissive"), key, by, values, names)
+        wide = pivoted(concatenated(list(tables)), key, by, values, names)
         self._read_from(TableSource(self.name, wide, place=lambda row: f"{self.name}, id {quote(wide[key][row])}"))
         self._rows = len(wide)
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from reportgen.engines.reshaping import concatenated
 from reportgen.engines.spilling import database, load
 from reportgen.load.cells.values import column_of, workable
 from reportgen.load.formats.parquet import ParquetSource
@@ -42,7 +43,7 @@ def _held(tables: Iterator[pa.Table]) -> pa.Table | None:
         parts.append(table)
         if (size := size + table.nbytes) > HELD_BYTES:
             return None
-    return pa.concat_tables(parts, promote_options="permissive")
+    return concatenated(parts)
 
 
 def _write_joined(mine: Tables, theirs: Tables, path: Path) -> int:
@@ -50,7 +51,7 @@ def _write_joined(mine: Tables, theirs: Tables, path: Path) -> int:
     shapes, values = zip(
         *((table.take(pa.array([], pa.int64())), _values_per_row(table)) for table in theirs()), strict=True
     )
-    plain = pa.concat_tables(map(_plain, shapes), promote_options="permissive").schema
+    plain = concatenated(list(map(_plain, shapes))).schema
     plain = pa.schema(field.with_type(_common(field.type)) for field in plain)
     orders = {name: order for name in plain.names if (order := _categories(shapes, name)) is not None}
     matched = 0
@@ -65,8 +66,9 @@ def _write_joined(mine: Tables, theirs: Tables, path: Path) -> int:
                 for field, column in zip(list(plain)[1:], batch.columns[1:], strict=True)
             }
             table = pa.table(columns)
+            # Only a column that is stored as a dictionary keeps the order of its categories.
             writer = writer or files.enter_context(
-                pq.ParquetWriter(path, table.schema, compression="none", use_dictionary=False)
+                pq.ParquetWriter(path, table.schema, compression="none", use_dictionary=list(orders))
             )
             writer.write_table(table)
     return matched

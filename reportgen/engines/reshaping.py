@@ -125,3 +125,14 @@ def pivoted(table: pa.Table, key: str, by: str, values: str, names: Mapping[str,
             wide[name] = first
     labels, scores = column_of(table, by), column_of(table, values)
     return pa.table(wide | {name: spread(scores, pc.equal(labels, label)) for label, name in names.items()})
+
+
+def concatenated(tables: Sequence[pa.Table]) -> pa.Table:
+    """A column that came as numbers in some chunks of a text file, and as text in others, becomes text."""
+    texts = {field.name for table in tables for field in table.schema if field.type == pa.string()}
+
+    def widened(field: pa.Field) -> pa.Field:
+        return field.with_type(pa.string()) if field.name in texts and field.type == pa.float64() else field
+
+    alike = [table.cast(pa.schema(map(widened, table.schema))) for table in tables]
+    return pa.concat_tables(alike, promote_options="permissive")

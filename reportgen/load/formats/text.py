@@ -7,6 +7,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial, reduce
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -16,14 +17,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from reportgen.background import in_background
 from reportgen.errors import InputError, quote
 from reportgen.load.conventions import KNOWN_NAMES, plain_name
 from reportgen.load.formats.header import HEADER_SEARCH_ROWS, column_names, find_header, keeps_blank_rows, known_names
+from reportgen.load.formats.probabilities import probability_columns
 from reportgen.load.source import Chunk, Source
 from reportgen.options import Options
 
 LONGEST_LINE = 1_000_000
-BLOCK_CHARACTERS = 16 << 20
+BLOCK_CHARACTERS, COLUMN_CHARACTERS = 16 << 20, 2 << 20
+"""Small blocks stay in the cache, but each costs some work for every column."""
+FEWEST_SPLIT_COLUMNS = 4
+"""The block of a narrower table is so small that Arrow's threads cost more than they save."""
 DELIMITERS = ",;\t|"
 
 
@@ -69,6 +75,8 @@ class TextSource(Source):
         quoted = all(line.startswith('"') for line in lines[ends[header] - 1 : ends[header] + 1])
         self.columns, self._width = _layout(rows[header], rows[header + 1 :], self._delimiter, quoted)
         self._keeps_blank = keeps_blank_rows(len(self.columns), options)
+        is_large = path.stat().st_size > BLOCK_CHARACTERS
+        self._numeric, self._decimal_mark = probability_columns(rows[header + 1 :] if is_large else [], options.missing)
         self.notes = {} if options.delimiter else {"delimiter": self._delimiter.replace("\t", "tab")}
         if header and options.skip_rows is None:
             self.notes["skip_rows"] = str(ends[header - 1])
@@ -82,19 +90,26 @@ class TextSource(Source):
         places = [self.columns.index(column) for column in columns]
         with open_text(self.files[0], self.name, self._encoding) as stream:
             line = 1 + sum(1 for _ in islice(stream, self._header_lines))
-            while block := self._next_lines(stream, BLOCK_CHARACTERS, line):
-                clean = b'"' not in block or _matches(block, self._well_quoted)
+            while block := self._next_lines(stream, min(BLOCK_CHARACTERS, self._width * COLUMN_CHARACTERS), line):
+                # The quotes take as long to check as the block to parse, and they are nearly always sound.
+                check = in_background(partial(self._is_clean, block))
+                table, clean = self._parse_quickly(block, places), check.result()
                 while not clean and _matches(block, self._ends_in_quotes):
                     rest, closed = self._close_quote(stream, line + _line_ends(block))
                     block += rest.encode()
                     if not closed:
                         break
-                    clean = _matches(block, self._well_quoted)
-                table = self._parse_quickly(block, places) if clean else None
-                if table is None:
+                    table, clean = self._parse_quickly(block, places), self._is_clean(block)
+                if table is None and clean and self._numeric:
+                    self._numeric = set()
+                    table = self._parse_quickly(block, places)
+                if table is None or not clean:
                     table = self._parse_strictly(block.decode(), places, line)
                 yield Chunk(table.rename_columns(list(columns)), self._locator(line))
                 line += _line_ends(block)
+
+    def _is_clean(self, block: bytes) -> bool:
+        return b'"' not in block or _matches(block, self._well_quoted)
 
     def _lines(self, stream: TextIO, first: int) -> Iterator[str]:
         for number, line in enumerate(iter(lambda: stream.readline(LONGEST_LINE + 1), ""), first):
@@ -128,29 +143,33 @@ class TextSource(Source):
         data = pa.py_buffer(block)
         everything = [str(place) for place in range(self._width)]
         wanted, spare = [str(place) for place in places], everything[len(self.columns) :]
+        piece = 4 * LONGEST_LINE if self._width >= FEWEST_SPLIT_COLUMNS else len(block) + 1
+        types = {name: pa.float64() if int(name) in self._numeric else pa.string() for name in everything}
 
         def read(names: list[str]) -> pa.Table:
             return pyarrow.csv.read_csv(
                 data,
-                pyarrow.csv.ReadOptions(column_names=everything, block_size=4 * LONGEST_LINE),
+                pyarrow.csv.ReadOptions(column_names=everything, block_size=piece),
                 pyarrow.csv.ParseOptions(delimiter=self._delimiter, newlines_in_values=b'"' in block),
                 pyarrow.csv.ConvertOptions(
-                    include_columns=names, column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+                    include_columns=names,
+                    column_types=types,
+                    check_utf8=False,
+                    null_values=[""],
+                    decimal_point=self._decimal_mark,
                 ),
             )
 
         try:
             table = read(wanted + spare)
+            blank = _blank(min(table.select(wanted).columns, key=lambda column: column.type == pa.string()))
+            if not all(pc.all(_blank(table[name])).as_py() for name in spare):
+                return None
+            if not self._keeps_blank and pc.any(blank).as_py():
+                # Only a row that is blank in every column, used or not, is no row.
+                table = table.filter(pc.invert(reduce(pc.and_, map(_blank, read(everything).columns))))
         except pa.ArrowInvalid:
             return None
-        if not all(pc.all(_blank(table[name])).as_py() for name in spare):
-            return None
-        blank = _blank(table.column(0))
-        if not self._keeps_blank and pc.any(blank).as_py():
-            # Only a row that is blank in every column, used or not, is no row.
-            for column in read(everything).columns:
-                blank = pc.and_(blank, _blank(column))
-            table = table.filter(pc.invert(blank))
         return table.select(wanted)
 
     def _parse_strictly(self, block: str, places: list[int], first: int) -> pa.Table:
@@ -208,6 +227,8 @@ def _line_ends(block: bytes) -> int:
 
 
 def _blank(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_floating(column.type):
+        return column.is_null()
     return pc.or_(pc.equal(pc.binary_length(column), 0), pc.ascii_is_space(column))
 
 
