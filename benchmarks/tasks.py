@@ -13,8 +13,8 @@ from scipy import special
 from benchmarks.cells import LEAST_COVERAGE, MOST_FALSE_CLAIMS, WARNED, Line, run_table, seeded
 from benchmarks.populations import cluster_codes
 from benchmarks.shortcuts import is_warned
+from reportgen.analyses.classes.grades import describe_grades
 from reportgen.analyses.comparison.differences import comparable, paired
-from reportgen.analyses.grades import describe_grades
 from reportgen.analyses.influences import Spreads, overlapping, own_influences, paired_spread, widened
 from reportgen.arrays import Array
 from reportgen.metrics.measurement import Measurement, Wanted, measure_tally

@@ -16,8 +16,8 @@ from reportgen.analyses.comparison.selection import select
 from reportgen.analyses.groups.listing import wanted_scopes
 from reportgen.analyses.groups.search import Aim, Pass, Search, search_groups, unfit_slices
 from reportgen.analyses.history import since
+from reportgen.analyses.in_use.mix import restated, strata_scan
 from reportgen.analyses.influences import Spreads
-from reportgen.analyses.mix import restated, strata_scan
 from reportgen.analyses.performance import growth_to_halve
 from reportgen.analyses.thresholds.recommendation import with_advice
 from reportgen.analyses.unapplied import sizings

@@ -9,7 +9,7 @@ from reportgen.analyses.comparison.models import comparison
 from reportgen.analyses.evidence import gather_evidence
 from reportgen.analyses.groups.search import Search
 from reportgen.analyses.groups.slices import disparities, review_groups
-from reportgen.analyses.in_use import with_use
+from reportgen.analyses.in_use.gathering import with_use
 from reportgen.analyses.influences import Spreads, influence_scan, widened
 from reportgen.analyses.performance import model_result
 from reportgen.analyses.protected import protected_gaps

@@ -6,9 +6,9 @@ import numpy as np
 
 from reportgen.analyses import curves
 from reportgen.analyses.calibration import describe_calibration
-from reportgen.analyses.families import find_families
-from reportgen.analyses.grades import describe_grades
-from reportgen.analyses.label_sets import describe_sets
+from reportgen.analyses.classes.families import find_families
+from reportgen.analyses.classes.grades import describe_grades
+from reportgen.analyses.classes.label_sets import describe_sets
 from reportgen.analyses.thresholds.automation import selective_curve
 from reportgen.analyses.thresholds.stops import stops
 from reportgen.metrics.measurement import Measurement

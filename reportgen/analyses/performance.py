@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from reportgen.analyses.classes import class_lags
-from reportgen.analyses.mistakes import with_mistakes
+from reportgen.analyses.classes.lagging import class_lags
+from reportgen.analyses.classes.mistakes import with_mistakes
 from reportgen.analyses.thresholds.recommendation import Advised, recommended
 from reportgen.load.plan import Model
 from reportgen.metrics import formulas

@@ -10,7 +10,7 @@ from reportgen.guidance.findings.reading import better_coding, threshold_could_b
 from reportgen.options import SPECS, Options, flag
 from reportgen.options.addresses import is_address, without_secrets
 from reportgen.options.config import toml_value
-from reportgen.render.templating import data_context, environment
+from reportgen.render.templating.environment import data_context, environment
 from reportgen.result import Data, Reading
 from reportgen.result.data import DiscoveredRole
 

@@ -14,13 +14,13 @@ from reportgen.plots.chart import Chart
 from reportgen.plots.charts import SERIES, describe_charts
 from reportgen.plots.painter import Draw, Images, draw_here
 from reportgen.plots.scales import with_narrow
-from reportgen.render import filters
-from reportgen.render.blame import blaming
 from reportgen.render.frame import to_csv
 from reportgen.render.house_style import HouseStyle, data_url
 from reportgen.render.inspection import as_flags, fixing_flags
 from reportgen.render.pdf import load_weasyprint, to_pdf
-from reportgen.render.templating import data_context, environment
+from reportgen.render.templating import filters
+from reportgen.render.templating.blame import blaming
+from reportgen.render.templating.environment import data_context, environment
 from reportgen.render.view import ROOMS, View
 from reportgen.render.web_page import WebPage, svg_url, web_page, with_whole_result
 from reportgen.result import Finding, Result

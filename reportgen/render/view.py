@@ -8,9 +8,9 @@ from reportgen.analyses.folds import FoldSpread, fold_spread
 from reportgen.load.formats.objects import IN_MEMORY
 from reportgen.metrics.catalogue import FEWEST_ROWS, Metric, catalogue, metric, sign
 from reportgen.plots.charts import crowd_the_corner, named_classes
-from reportgen.render.filters import Figure, decimals
 from reportgen.render.house_style import HouseStyle
 from reportgen.render.sections import CONTINUED, NOTES, SECTIONS, Section
+from reportgen.render.templating.filters import Figure, decimals
 from reportgen.result import Check, ClassResult, Comparison, Finding, Group, Requirement, Result
 from reportgen.result.choice import Protected, ProtectedGroup, Regression
 

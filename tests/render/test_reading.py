@@ -15,7 +15,7 @@ from reportgen import pipeline
 from reportgen.options import Options
 from reportgen.plots.charts import describe_charts
 from reportgen.plots.scales import date_ticks
-from reportgen.render import filters
+from reportgen.render.templating import filters
 from reportgen.result import Difference
 from tests.helpers import binary, counted, multiclass
 from tests.render.cases import saved

@@ -12,8 +12,8 @@ import numpy as np
 
 from reportgen.arrays import Array
 from reportgen.errors import InputError, quote
-from reportgen.load.formats.header import known_names
 from reportgen.load.formats.objects import ColumnsSource
+from reportgen.load.formats.spreadsheets.header import known_names
 from reportgen.load.source import Source
 from reportgen.options import Options
 

@@ -18,10 +18,10 @@ from reportgen.load.formats.numpy_files import read_npy, read_npz
 from reportgen.load.formats.objects import IN_MEMORY, ColumnsSource, spool_stream
 from reportgen.load.formats.parquet import ParquetSource, holds
 from reportgen.load.formats.records import JsonLinesSource, read_json
+from reportgen.load.formats.spreadsheets.text import TextSource
+from reportgen.load.formats.spreadsheets.workbook import read_workbook
 from reportgen.load.formats.stores import download
 from reportgen.load.formats.tables import DELTA, table_around
-from reportgen.load.formats.text import TextSource
-from reportgen.load.formats.workbook import read_workbook
 from reportgen.load.source import Source, TableSource, spooling
 from reportgen.options import Options
 from reportgen.options.addresses import is_address, without_secrets

@@ -11,7 +11,7 @@ import pyarrow as pa
 from reportgen.errors import InputError
 from reportgen.load.formats.objects import array_from
 from reportgen.load.formats.pipelines import with_scores_by_label
-from reportgen.load.formats.text import LONGEST_LINE, open_text, refuse_long_line
+from reportgen.load.formats.spreadsheets.text import LONGEST_LINE, open_text, refuse_long_line
 from reportgen.load.source import Chunk, Source, TableSource
 from reportgen.options import Options
 

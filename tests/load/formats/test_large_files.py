@@ -7,7 +7,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from reportgen.load import source
-from reportgen.load.formats import parquet, text
+from reportgen.load.formats import parquet
+from reportgen.load.formats.spreadsheets import text
 from reportgen.options import Options
 from tests.helpers import binary, multiclass, result_of
 from tests.load.support import read, refusal, says

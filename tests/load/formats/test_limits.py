@@ -7,7 +7,8 @@ import openpyxl
 import pyarrow as pa
 import pytest
 
-from reportgen.load.formats import records, text, workbook
+from reportgen.load.formats import records
+from reportgen.load.formats.spreadsheets import text, workbook
 from tests.load.support import CSV, read, refusal, says
 
 

@@ -16,8 +16,8 @@ from reportgen.load.columns.bands import is_band
 from reportgen.load.discovery.roles import FEWEST_REPEATING, MOST_VALUES
 from reportgen.load.plan.groupings import FEWEST_TO_PRINT
 from reportgen.metrics import catalogue
-from reportgen.render import filters
-from reportgen.render.compiled import template_cache
+from reportgen.render.templating import filters
+from reportgen.render.templating.compiled import template_cache
 from reportgen.render.view import MOST_LISTED, Scale
 from reportgen.render.web_page import css_string
 from reportgen.result import Data

@@ -2,7 +2,7 @@
 
 import jinja2
 
-from reportgen.render.compiled import template_cache
+from reportgen.render.templating.compiled import template_cache
 
 
 def rendered(text):

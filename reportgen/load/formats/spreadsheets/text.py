@@ -20,8 +20,14 @@ import pyarrow.csv
 from reportgen.background import in_background
 from reportgen.errors import InputError, quote
 from reportgen.load.conventions import KNOWN_NAMES, plain_name
-from reportgen.load.formats.header import HEADER_SEARCH_ROWS, column_names, find_header, keeps_blank_rows, known_names
-from reportgen.load.formats.probabilities import probability_columns
+from reportgen.load.formats.spreadsheets.header import (
+    HEADER_SEARCH_ROWS,
+    column_names,
+    find_header,
+    keeps_blank_rows,
+    known_names,
+)
+from reportgen.load.formats.spreadsheets.probabilities import probability_columns
 from reportgen.load.source import Chunk, Source
 from reportgen.options import Options
 

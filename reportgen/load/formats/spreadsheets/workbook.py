@@ -12,9 +12,15 @@ import pyarrow as pa
 
 from reportgen.errors import InputError, listing, quote
 from reportgen.load.cells.values import spelling
-from reportgen.load.formats.header import HEADER_SEARCH_ROWS, column_names, find_header, keeps_blank_rows, known_names
 from reportgen.load.formats.objects import array_from
-from reportgen.load.formats.sheet_cells import NEVER_CALCULATED, with_blanks_spelt_out
+from reportgen.load.formats.spreadsheets.header import (
+    HEADER_SEARCH_ROWS,
+    column_names,
+    find_header,
+    keeps_blank_rows,
+    known_names,
+)
+from reportgen.load.formats.spreadsheets.sheet_cells import NEVER_CALCULATED, with_blanks_spelt_out
 from reportgen.load.source import Chunk, Source, TableSource
 from reportgen.options import Options
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.analyses.mix import precision_elsewhere
+from reportgen.analyses.in_use.mix import precision_elsewhere
 from reportgen.analyses.recalibration import by_a_line
 from reportgen.analyses.thresholds.automation import automation, by_confidence
 from reportgen.analyses.thresholds.recommendation import Advised

@@ -1,6 +1,6 @@
 import pytest
 
-from reportgen.render import filters
+from reportgen.render.templating import filters
 from reportgen.result import Difference, Estimate
 
 

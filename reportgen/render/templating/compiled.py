@@ -32,5 +32,5 @@ def template_cache() -> jinja2.BytecodeCache | None:
     if not home.is_absolute():
         return None
     # The compiled code also depends on Jinja's version, and on the settings and filters of the environment.
-    settings = zlib.crc32(Path(__file__).with_name("templating.py").read_bytes())
+    settings = zlib.crc32(Path(__file__).with_name("environment.py").read_bytes())
     return _TemplateCache(str(home / "reportgen"), f"%s-{jinja2.__version__}-{settings:x}.cache")

@@ -8,7 +8,7 @@ import re
 
 import pytest
 
-from reportgen.load.formats import text
+from reportgen.load.formats.spreadsheets import text
 from tests.load.support import CSV, ROWS, SCORES, TRUTH, read, refusal, says
 
 HEADER, *LINES = CSV.splitlines()

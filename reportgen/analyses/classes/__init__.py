@@ -1,0 +1,1 @@
+"""How does it do class by class, grade by grade, or label by label?"""

@@ -1,0 +1,1 @@
+"""Jinja2, as the report uses it."""
