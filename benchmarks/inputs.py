@@ -117,16 +117,17 @@ def wide(rows: int, columns: int) -> Path:
     return _once(f"wide_{rows}x{columns}.parquet", write)
 
 
-def multiclass(rows: int, classes: int) -> Path:
+def multiclass(rows: int, classes: int, as_lists: bool = False) -> Path:
     def write(path: Path) -> None:
         random = np.random.default_rng(0)
         truth = random.integers(classes, size=rows)
         seen = random.normal(size=(classes, rows))
         seen[truth, np.arange(rows)] += 3
         scores = softmax(3 * seen, axis=0)
-        pq.write_table(pa.table({"y_true": truth} | {f"p_{at}": line for at, line in enumerate(scores)}), path)
+        columns = {"y_score": list(scores.T)} if as_lists else {f"p_{at}": line for at, line in enumerate(scores)}
+        pq.write_table(pa.table({"y_true": truth} | columns), path)
 
-    return _once(f"multiclass_{rows}x{classes}.parquet", write)
+    return _once(f"multiclass_{rows}x{classes}{'_lists' if as_lists else ''}.parquet", write)
 
 
 def folder(rows: int) -> Path:

@@ -145,6 +145,12 @@ CASES = {
     "many-classes": Case(
         "50,000 rows of 1,000 classes, HTML", lambda: build(inputs.multiclass(50_000, 1000)), most_memory=1000, rounds=3
     ),
+    "many-in-lists": Case(
+        "The same, with a list of scores on each row",
+        lambda: build(inputs.multiclass(50_000, 1000, as_lists=True)),
+        most_memory=1000,
+        rounds=3,
+    ),
     "stream": Case(
         "100 million rows, against a bare pass",
         lambda: build(inputs.folder(10**8)),

@@ -15,6 +15,11 @@ def ratio(top: Any, bottom: Any) -> Any:
     return top / np.float64(bottom or np.nan)
 
 
+def top_line(lines: Array) -> Array:
+    """For each column, the first line with its largest value. argmax itself would copy every value to turn them."""
+    return (lines == lines.max(axis=0)).argmax(axis=0)
+
+
 def run_starts(ordered: Array) -> Array:
     """Where each run of equal values begins."""
     if not len(ordered):

@@ -25,6 +25,8 @@ Progress = Callable[[str, int, int | None], None]
 """Told the scan's title, the rows done and the rows in all, if that is known."""
 Value = TypeVar("Value")
 WORKERS = min(os.cpu_count() or 1, 4)
+MANY_COLUMNS = 512
+"""With more, a chunk is large and its work is mostly Python's, so further workers would only add memory."""
 
 
 class LocalEngine:
@@ -49,6 +51,7 @@ class LocalEngine:
         total = next(parts := self._converted(count, columns, title))
         for part in parts:
             total.merge(part)
+        pa.default_memory_pool().release_unused()  # Arrow would keep the chunks' room, which numpy cannot use.
         return total
 
     def _map(self, count: Callable[[pa.Table], Value], columns: Sequence[str]) -> Iterator[tuple[int, Value]]:
@@ -61,10 +64,11 @@ class LocalEngine:
                 raise bad.at(chunk.locate(bad.row)) from None
 
         pending: deque[Future[tuple[int, Value]]] = deque()
-        with ThreadPoolExecutor(WORKERS) as pool, closing(self._chunks(columns)) as chunks:
+        workers = WORKERS if len(columns) <= MANY_COLUMNS else 1
+        with ThreadPoolExecutor(workers) as pool, closing(self._chunks(columns)) as chunks:
             for chunk in chunks:
                 pending.append(pool.submit(work, chunk))
-                while pending and (len(pending) > WORKERS or pending[0].done()):
+                while pending and (len(pending) > workers or pending[0].done()):
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from reportgen.arrays import Array, pick
+from reportgen.arrays import Array, pick, top_line
 from reportgen.rows import MISSED, Answers, Marks, Rows
 from reportgen.tally.in_use import further_means, further_piles, stake_cells
 from reportgen.tally.label_sets import SetCounts
@@ -125,7 +125,7 @@ def _multiclass_sides(truth: Array, answers: Answers, detail: Detail) -> _Sides:
             if detail.pairs:
                 yield from (((label, rival), line, (rows,)) for rival, rows in enumerate(members) if rival != label)
         if detail.probabilities:
-            top, right = scores.max(axis=0), truth == scores.argmax(axis=0)
+            top, right = scores.max(axis=0), truth == top_line(scores)
     if top is not None:
         yield TOP_LABEL, top, (right, ~right)
 

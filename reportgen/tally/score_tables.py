@@ -11,7 +11,7 @@ from reportgen.arrays import Array, dot, in_precision_of, run_starts, running_to
 
 Part = tuple[Array, Array | None, Array | None]
 """Scores or cells, their mass (None for 1 each), and their squared weights (None when equal to the mass)."""
-SMALL_PART, POOLED_AT_ONCE = 1 << 18, 1 << 22
+SMALL_PART, POOLED_AT_ONCE = 1 << 18, 1 << 21
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from reportgen.arrays import Array, in_precision_of
+from reportgen.arrays import Array, in_precision_of, top_line
 from reportgen.load.cells.lists import matrix
 from reportgen.load.cells.numbers import numbers
 from reportgen.load.labels.spellings import ABSTAINED, MISSING, Coded
@@ -45,7 +45,9 @@ class Scores:
     def _stored(self, table: pa.Table, missing: tuple[str, ...], floor: bool) -> Array:
         if self.places:
             rows = matrix(table, self.columns[0], len(self.places), missing, floor)
-            return np.ascontiguousarray(rows.T[list(self.places)])
+            return np.ascontiguousarray(
+                rows.T if self.places == tuple(range(len(self.places))) else rows.T[list(self.places)]
+            )
         lines = [numbers(table, column, missing, floor) for column in self.columns]
         return lines[0][np.newaxis] if len(lines) == 1 else np.stack(lines)
 
@@ -140,7 +142,7 @@ def _binary_answers(model: Model, pred: Array | None, lines: Array) -> Answers:
 def _multiclass_answers(model: Model, pred: Array | None, lines: Array) -> Answers:
     if len(lines) == 1:
         return Answers(pred, None, confidence=lines[0])
-    return Answers(lines.argmax(axis=0).astype(np.int16) if pred is None else pred, lines)
+    return Answers(top_line(lines).astype(np.int16) if pred is None else pred, lines)
 
 
 _DECODERS = {Kind.BINARY: _binary_answers, Kind.MULTICLASS: _multiclass_answers, Kind.ORDINAL: _multiclass_answers}
