@@ -107,6 +107,8 @@ TRIGGERS = [
     ("no_better_than_trivial", "warning", counted({(a, b): 20 + (a == b) for a in "abc" for b in "abc"}),
      counted({(a, b): 20 + 12 * (a == b) for a in "abc" for b in "abc"}), {}),
     ("scores_inverted", "warning", scored((.4, 40, 60), (.6, 60, 40)), scored((.4, 46, 54), (.6, 54, 46)), {}),
+    ("scores_inverted", "warning", scored((.4, 880, 1120), (.6, 1120, 880)),
+     scored((.4, 940, 1060), (.6, 1060, 940)), {}),
     ("accuracy_misleading", "note", table_of(tn=80, tp=20), table_of(tn=79, tp=21), {}),
     ("averages_disagree", "warning", three(500, 500, 40, wrong=22), three(500, 500, 40, wrong=20), {}),
     ("weak_class", "warning", three(500, 500, 100, wrong=70), three(500, 500, 100, wrong=55), {}),

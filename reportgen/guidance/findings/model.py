@@ -10,6 +10,8 @@ from reportgen.result import ClassResult, Lag, Result
 DOMINANT_CLASS = 0.8
 AVERAGES_APART = 0.1
 ANSWERS_GAP = 0.15
+INVERTED = 0.45
+"""One coin in forty is clearly below 0.5, and turning its scores over would mend nothing."""
 WEAK_RECALL, FAR_UNDER = 0.5, 0.25
 
 
@@ -19,7 +21,7 @@ def skill(result: Result) -> Findings:
     skill, section = metrics[key], "ranking" if key.startswith("roc_auc") else "errors"
     cost = metrics.get("expected_cost")
     several = sum(map(bool, result.data.cases)) > 1 or not result.data.task.exclusive
-    inverted = section == "ranking" and skill.high is not None and skill.high < 0.5
+    inverted = section == "ranking" and skill.high is not None and skill.high < 0.5 and (skill.value or 0) <= INVERTED
     if inverted:
         yield warning("scores_inverted", section, metric=key)
     if several and skill.low is not None and skill.baseline is not None and skill.low <= skill.baseline:
