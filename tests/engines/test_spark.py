@@ -68,7 +68,8 @@ def leaves(value, path=""):
 
 def assert_same(on_spark, local):
     on_spark, local = (leaves(result | {"provenance": None}) for result in (on_spark, local))
-    close = {name: pytest.approx(leaf, rel=1e-7, abs=1e-10) for name, leaf in local.items() if isinstance(leaf, float)}
+    # The engines add up in different orders, and intervals by numeric derivatives magnify the rounding.
+    close = {name: pytest.approx(leaf, rel=1e-6, abs=1e-10) for name, leaf in local.items() if isinstance(leaf, float)}
     assert on_spark == local | close
 
 

@@ -125,7 +125,7 @@ def test_against_the_previous_report(tmp_path):
         ("recall.lo >= 0.8", "Did you mean '.low'"),
         ("recall[ ] >= 0.8", "no class or slice"),
         ("recall.vs_previous >= 0", "Add --previous"),
-        ("recall[1].vs_compared.lo >= 0", "Did you mean '.low'"),
+        ("recall[1].vs_compared.lo >= 0", "Did you mean '.vs_compared.low'"),
         ("ece.high <= 0.1", "noise level"),
         ("expected_cost <= 1", "needs --cost-fp and --cost-fn"),
         ("precision_at_top >= 0.5", "needs --top-share"),
