@@ -19,10 +19,16 @@ from reportgen.load.source import Source, TableSource, chunk_rows, spooling
 Tables = Callable[[], Iterator[pa.Table]]
 """Starts a pass. The first column holds the ids as text, and none of them repeats."""
 HELD_BYTES = 128 << 20
+# Joining and sorting in one query need more memory together than DuckDB is given.
 _JOIN = """
-    SELECT theirs.c0 IS NOT NULL, theirs.* EXCLUDE (c0)
-    FROM mine LEFT JOIN theirs ON mine.id = theirs.c0 ORDER BY mine.place
+    SET preserve_insertion_order = false;
+    CREATE TABLE joined AS
+        SELECT mine.place, theirs.c0 IS NOT NULL AS found, theirs.* EXCLUDE (c0)
+        FROM mine LEFT JOIN theirs ON mine.id = theirs.c0;
+    DROP TABLE mine;
+    DROP TABLE theirs;
 """
+_IN_ORDER = "SELECT * EXCLUDE (place) FROM joined ORDER BY place"
 
 
 def in_order_of(mine: Tables, theirs: Tables, cleanup: ExitStack) -> tuple[Source, int]:
@@ -58,8 +64,9 @@ def _write_joined(mine: Tables, theirs: Tables, path: Path) -> int:
     with database() as connection, ExitStack() as files:
         load(connection, "mine", _numbered(mine()))
         load(connection, "theirs", (_to_carry(_plain(table).cast(plain)) for table in theirs()))
+        connection.execute(_JOIN)
         writer = None
-        for batch in connection.sql(_JOIN).to_arrow_reader(chunk_rows(max(values)) // 4):
+        for batch in connection.sql(_IN_ORDER).to_arrow_reader(chunk_rows(max(values)) // 4):
             matched += batch[0].true_count
             columns = {
                 field.name: _carried_back(column, field.type, orders.get(field.name))
