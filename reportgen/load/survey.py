@@ -17,7 +17,7 @@ from reportgen.errors import InputError
 from reportgen.load.cells.dates import day_column
 from reportgen.load.cells.lists import holds_lists, label_column, matrix
 from reportgen.load.cells.numbers import floored, parse_numbers
-from reportgen.load.cells.values import MISSING_WORDS, column_of, encode, is_text, refuse_first, spellings
+from reportgen.load.cells.values import MISSING_WORDS, as_bits, column_of, encode, is_text, refuse_first, spellings
 from reportgen.load.cells.wrappers import holds_records, unwrap_column, unwrapped
 from reportgen.load.engine import Engine
 from reportgen.load.sketches import Levels, Repeats
@@ -274,6 +274,7 @@ def _profile_numbers(profile: Profile, values: Array, sample_size: int) -> None:
 
 
 def _count_labels(column: pa.Array, most: int) -> Counter[str] | None:
+    column = as_bits(column)
     if pa.types.is_integer(column.type) and not column.null_count and len(column):
         whole = column.to_numpy()
         if whole.min() >= 0 and whole.max() <= 1:

@@ -94,24 +94,33 @@ class TextSource(Source):
 
     def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
         places = [self.columns.index(column) for column in columns]
+        # Each block is parsed while the next is read and its quotes are checked, which takes about as long.
+        started = (
+            (line, block, in_background(partial(self._parse_quickly, block, places, self._numeric)) if clean else None)
+            for line, block, clean in self._blocks()
+        )
+        ahead = next(started, None)
+        while ahead:
+            (line, block, parsing), ahead = ahead, next(started, None)
+            table = parsing.result() if parsing else None
+            if table is None and parsing:
+                self._numeric = set()
+                table = self._parse_quickly(block, places, self._numeric)
+            if table is None:
+                table = self._parse_strictly(block.decode(), places, line)
+            yield Chunk(table.rename_columns(list(columns)), self._locator(line))
+
+    def _blocks(self) -> Iterator[tuple[int, bytes, bool]]:
+        """Whole rows, with the number of their first line, and whether their quotes are sound."""
         with open_text(self.files[0], self.name, self._encoding) as stream:
             line = 1 + sum(1 for _ in islice(stream, self._header_lines))
             while block := self._next_lines(stream, min(BLOCK_CHARACTERS, self._width * COLUMN_CHARACTERS), line):
-                # The quotes take as long to check as the block to parse, and they are nearly always sound.
-                check = in_background(partial(self._is_clean, block))
-                table, clean = self._parse_quickly(block, places), check.result()
-                while not clean and _matches(block, self._ends_in_quotes):
+                while not (clean := self._is_clean(block)) and _matches(block, self._ends_in_quotes):
                     rest, closed = self._close_quote(stream, line + _line_ends(block))
                     block += rest.encode()
                     if not closed:
                         break
-                    table, clean = self._parse_quickly(block, places), self._is_clean(block)
-                if table is None and clean and self._numeric:
-                    self._numeric = set()
-                    table = self._parse_quickly(block, places)
-                if table is None or not clean:
-                    table = self._parse_strictly(block.decode(), places, line)
-                yield Chunk(table.rename_columns(list(columns)), self._locator(line))
+                yield line, block, clean
                 line += _line_ends(block)
 
     def _is_clean(self, block: bytes) -> bool:
@@ -145,18 +154,19 @@ class TextSource(Source):
                 break
         return rest.getvalue(), False
 
-    def _parse_quickly(self, block: bytes, places: list[int]) -> pa.Table | None:
+    def _parse_quickly(self, block: bytes, places: list[int], numeric: set[int]) -> pa.Table | None:
         data = pa.py_buffer(block)
         everything = [str(place) for place in range(self._width)]
         wanted, spare = [str(place) for place in places], everything[len(self.columns) :]
-        piece = 4 * LONGEST_LINE if self._width >= FEWEST_SPLIT_COLUMNS else len(block) + 1
-        types = {name: pa.float64() if int(name) in self._numeric else pa.string() for name in everything}
+        split = self._width >= FEWEST_SPLIT_COLUMNS
+        piece = 4 * LONGEST_LINE if split else len(block) + 1
+        types = {name: pa.float64() if int(name) in numeric else pa.string() for name in everything}
 
         def read(names: list[str]) -> pa.Table:
             return pyarrow.csv.read_csv(
                 data,
-                pyarrow.csv.ReadOptions(column_names=everything, block_size=piece),
-                pyarrow.csv.ParseOptions(delimiter=self._delimiter, newlines_in_values=b'"' in block),
+                pyarrow.csv.ReadOptions(column_names=everything, block_size=piece, use_threads=split),
+                pyarrow.csv.ParseOptions(delimiter=self._delimiter, newlines_in_values=split and b'"' in block),
                 pyarrow.csv.ConvertOptions(
                     include_columns=names,
                     column_types=types,
