@@ -152,14 +152,15 @@ CASES = {
         rounds=3,
     ),
     "stream": Case(
-        "100 million rows, against a bare pass",
-        lambda: build(inputs.folder(10**8)),
+        "100 million rows with `--no-discover`, against a bare pass",
+        lambda: build(inputs.folder(10**8), "--no-discover"),
         lambda: bare("stream", inputs.folder(10**8)),
         4.0,
         rounds=3,
     ),
+    "stream-found": Case("100 million rows, 10 slices discovered", lambda: build(inputs.folder(10**8)), rounds=0),
     "stream-slices": Case(
-        "100 million rows, 10 slices", lambda: build(inputs.folder(10**8), "--slice", "region"), rounds=0
+        "100 million rows, 10 slices named", lambda: build(inputs.folder(10**8), "--slice", "region"), rounds=0
     ),
     "billion": Case(
         "1 billion rows, 10 slices",
