@@ -47,27 +47,33 @@ class Ask:
 class Sample:
     """An even random sample: one value in every `step`, which doubles whenever there would be over `size`."""
 
-    values: Array
+    parts: list[Array]
+    """Joined only when they are thinned or read, so that a merge copies nothing."""
     step: int
     size: int
 
     @classmethod
     def of(cls, values: Array, size: int) -> Self:
-        (sample := cls(values, 1, size))._fit()
+        (sample := cls([values], 1, size))._fit()
         return sample
+
+    @property
+    def values(self) -> Array:
+        return self.parts[0] if len(self.parts) == 1 else np.concatenate(self.parts)
 
     def merge(self, other: Self) -> None:
         step = max(self.step, other.step)
-        self.values, self.step = np.concatenate([self._thinned(step), other._thinned(step)]), step
+        self.parts, self.step = self._thinned(step) + other._thinned(step), step
         self._fit()
 
     def _fit(self) -> None:
-        step = self.step << max((len(self.values) - 1) // self.size, 0).bit_length()
-        self.values, self.step = self._thinned(step), step
+        step = self.step << max((sum(map(len, self.parts)) - 1) // self.size, 0).bit_length()
+        self.parts, self.step = self._thinned(step), step
 
-    def _thinned(self, step: int) -> Array:
-        kept = math.ceil(len(self.values) * self.step / step)
-        return self.values if kept == len(self.values) else self.values[_places(len(self.values), kept)]
+    def _thinned(self, step: int) -> list[Array]:
+        length = sum(map(len, self.parts))
+        kept = math.ceil(length * self.step / step)
+        return self.parts if kept == length else [self.values[_places(length, kept)]]
 
 
 @lru_cache(maxsize=8)

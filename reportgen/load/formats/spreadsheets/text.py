@@ -124,7 +124,7 @@ class TextSource(Source):
                 line += _line_ends(block)
 
     def _is_clean(self, block: bytes) -> bool:
-        return b'"' not in block or _matches(block, self._well_quoted)
+        return b'"' not in block or _all_quoted(block, self._delimiter) or _matches(block, self._well_quoted)
 
     def _lines(self, stream: TextIO, first: int) -> Iterator[str]:
         for number, line in enumerate(iter(lambda: stream.readline(LONGEST_LINE + 1), ""), first):
@@ -236,6 +236,16 @@ def _matches(block: bytes, pattern: str) -> bool:
     ends = pa.py_buffer(np.array([0, len(block)], np.int64))
     whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, pa.py_buffer(block)])
     return bool(pc.match_substring_regex(whole, pattern)[0].as_py())
+
+
+def _all_quoted(block: bytes, delimiter: str) -> bool:
+    """Whether every field has a quote at each end and none inside. Counting tells that far sooner than a pattern."""
+    if not (block.startswith(b'"') and block.endswith(b'"\n')):
+        return False
+    codes = np.frombuffer(block, np.uint8)
+    quotes, ends = codes == ord('"'), (codes == ord(delimiter)) | (codes == ord("\n"))
+    at_one_end = 1 + np.count_nonzero(quotes[1:-1] & (ends[:-2] != ends[2:]))
+    return bool(not ends[1] and at_one_end == np.count_nonzero(quotes) == 2 * np.count_nonzero(ends))
 
 
 def _line_ends(block: bytes) -> int:

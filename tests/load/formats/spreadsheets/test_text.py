@@ -5,6 +5,7 @@ import gzip
 import io
 import random
 import re
+from itertools import product
 
 import pytest
 
@@ -161,3 +162,10 @@ def test_line_numbers_hold_across_blocks(file, monkeypatch, size, bad):
     monkeypatch.setattr(text, "BLOCK_CHARACTERS", size)
     good = [f'{truth},{score},"two\nlines"\n' for truth, score in zip(TRUTH, SCORES, strict=True)]
     assert "line 20" in refusal(file(lines("y_true,y_score,note", *good, bad, "0,0.5,x", "1,0.5,x")))
+
+
+def test_the_short_cut_for_quotes_passes_exactly_the_blocks_of_plainly_quoted_fields():
+    blocks = ["".join(marks) + "\n" for size in range(9) for marks in product('";a', repeat=size)]
+    passed = [block for block in blocks if text._all_quoted(block.encode(), ";")]
+    assert passed == [block for block in blocks if re.fullmatch(r'("a*"[;\n])+', block)]
+    assert '"a";"aa"\n' in passed
