@@ -114,12 +114,12 @@ def python_values(column: pa.Array) -> list[Any]:
 
 def as_bits(column: pa.Array) -> pa.Array:
     """Text that is all 0 and 1, as the labels of a CSV file mostly are, becomes numbers, which need no hashing."""
-    if column.type != pa.string() or column.null_count or not len(column):
+    if not is_text(column) or column.null_count or not len(column):
         return column
-    ends = np.frombuffer(column.buffers()[1], np.int32, len(column) + 1, 4 * column.offset)
-    if ends[-1] - ends[0] != len(column) or not (ends[1:] > ends[:-1]).all():
+    letters, ends = text_bytes(column)
+    if len(letters) != len(column) or not (ends[1:] > ends[:-1]).all():
         return column
-    bits = np.frombuffer(column.buffers()[2], np.uint8, len(column), ends[0]) - np.uint8(ord("0"))
+    bits = letters - np.uint8(ord("0"))
     return pa.array(bits) if bits.max() <= 1 else column
 
 
