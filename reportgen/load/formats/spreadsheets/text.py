@@ -6,8 +6,9 @@ import io
 import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial, reduce
+from functools import reduce
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -17,7 +18,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from reportgen.background import in_background
 from reportgen.errors import InputError, quote
 from reportgen.load.conventions import KNOWN_NAMES, plain_name
 from reportgen.load.formats.spreadsheets.header import (
@@ -95,20 +95,23 @@ class TextSource(Source):
     def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
         places = [self.columns.index(column) for column in columns]
         # Each block is parsed while the next is read and its quotes are checked, which takes about as long.
-        started = (
-            (line, block, in_background(partial(self._parse_quickly, block, places, self._numeric)) if clean else None)
-            for line, block, clean in self._blocks()
-        )
-        ahead = next(started, None)
-        while ahead:
-            (line, block, parsing), ahead = ahead, next(started, None)
-            table = parsing.result() if parsing else None
-            if table is None and parsing:
-                self._numeric = set()
-                table = self._parse_quickly(block, places, self._numeric)
-            if table is None:
-                table = self._parse_strictly(block.decode(), places, line)
-            yield Chunk(table.rename_columns(list(columns)), self._locator(line))
+        with ThreadPoolExecutor(2) as pool:
+            started = (
+                (line, block, self._numeric, pool.submit(self._parse_quickly, block, places, self._numeric))
+                if clean
+                else (line, block, set(), None)
+                for line, block, clean in self._blocks()
+            )
+            ahead = next(started, None)
+            while ahead:
+                (line, block, numeric, parsing), ahead = ahead, next(started, None)
+                table = parsing.result() if parsing else None
+                if table is None and numeric:
+                    self._numeric = set()
+                    table = self._parse_quickly(block, places, self._numeric)
+                if table is None:
+                    table = self._parse_strictly(block.decode(), places, line)
+                yield Chunk(table.rename_columns(list(columns)), self._locator(line))
 
     def _blocks(self) -> Iterator[tuple[int, bytes, bool]]:
         """Whole rows, with the number of their first line, and whether their quotes are sound."""
