@@ -48,7 +48,7 @@ class Sample:
     """An even random sample: one value in every `step`, which doubles whenever there would be over `size`."""
 
     parts: list[Array]
-    """Joined only when they are thinned or read, so that a merge copies nothing."""
+    """Joined only when they are thinned or read, so that most merges copy nothing."""
     step: int
     size: int
 
